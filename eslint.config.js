@@ -1,0 +1,54 @@
+import js from '@eslint/js';
+import { defineConfig } from 'eslint/config';
+import globals from 'globals';
+import tseslint from 'typescript-eslint';
+
+/** What each package may import, besides `core`. */
+const arrows = {
+  core: [],
+  decorators: [],
+  loop: [],
+  'ai-sdk': ['loop'],
+};
+
+const restrict = (...patterns) => ({ 'no-restricted-imports': ['error', { patterns }] });
+const byPath = {
+  regex: `^(\\.\\./)+(packages/)?(${Object.keys(arrows).join('|')})/(src|dist)/`,
+  message: 'Import another package by its name.',
+};
+
+function followArrows([name, others]) {
+  const allowed = name === 'core' ? [] : ['core', ...others];
+  const outside = `@countersign/(?!(${allowed.join('|')})($|/))`;
+  const message = `${name} may import only: ${allowed.join(', ') || 'no other package'}. See docs/architecture.md.`;
+  const dynamic = `ImportExpression[source.value=/^${outside.replaceAll('/', '\\x2F')}/]`;
+  return {
+    files: [`packages/${name}/src/**`],
+    rules: {
+      ...restrict({ regex: `^${outside}`, message }, byPath),
+      'no-restricted-syntax': ['error', { selector: dynamic, message }],
+    },
+  };
+}
+
+export default defineConfig(
+  { ignores: ['**/dist/', '**/.data/', 'coverage/'] },
+  js.configs.recommended,
+  tseslint.configs.recommended,
+  {
+    languageOptions: { globals: globals.node },
+    rules: {
+      eqeqeq: ['error', 'smart'],
+      '@typescript-eslint/no-unused-vars': ['error', { argsIgnorePattern: '^_', ignoreRestSiblings: true }],
+    },
+  },
+  {
+    files: ['{packages,examples}/*/src/**/*.ts'],
+    rules: { '@typescript-eslint/explicit-module-boundary-types': 'error' },
+  },
+  Object.entries(arrows).map(followArrows),
+  {
+    files: ['examples/*/src/**'],
+    rules: restrict({ regex: '^@countersign/.*/internal$', message: 'Examples use public exports only.' }, byPath),
+  },
+);

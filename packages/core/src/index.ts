@@ -1,0 +1,15 @@
+export type { Issue, Repair } from './arguments/types.js';
+export { CountersignError, ToolError, ToolNameConflictError, type ErrorCode } from './errors.js';
+export type { JsonObject, JsonSchema, JsonValue } from './json.js';
+export type { Limits } from './limits.js';
+export type { AssistantPart, Message, Model, ModelReply, ModelRequest, ReplyPart, Usage } from './ports/model.js';
+export type { Sandbox, SandboxOperation } from './ports/sandbox.js';
+export type { Infer, SchemaSource } from './schema/infer.js';
+export { normalizeSchema } from './schema/normalize-schema.js';
+export type { StandardSchema } from './schema/standard-schema.js';
+export type { ApprovalOptions, ApprovalPolicy, ApprovalPredicate, ApproverRule } from './tool/approval.js';
+export { BaseTool } from './tool/base-tool.js';
+export { toolsToJson, type ToolSource } from './tool/collect-tools.js';
+export { ToolContext, type Principal, type Progress, type Session, type SessionRow } from './tool/context.js';
+export { defineTool, type DefinedTool, type ToolHandler, type ToolOptions } from './tool/define-tool.js';
+export type { ApprovalSpec, ToolSpec } from './tool/spec.js';

@@ -1,0 +1,16 @@
+// For the other @countersign packages of the same version. Applications must not import it: it carries no promise.
+export type { ArgumentReader, ReadOptions, ReadResult } from './arguments/types.js';
+export { messageOf } from './errors.js';
+export { canonicalJson, cloneJson, deepFreeze, isObject, isPlainObject, setOwn } from './json.js';
+export { DEFAULT_LIMITS, LONGEST_TIMER_MS } from './limits.js';
+export { provideClassSupport, SCHEMA, TOOLS, type ClassSupport } from './providers.js';
+export { resolveSchema, type ResolvedSchema } from './schema/normalize-schema.js';
+export { branchesOf, fieldNamesOf, resolveLocalRef } from './schema/object-root.js';
+export type { StandardIssue, StandardResult, Validator } from './schema/standard-schema.js';
+export { functionIdsOf, layersOf, normalizeApproval, type PolicyFunction } from './tool/approval.js';
+export { collectTools, requireTools, toolMethodsOf, withApprovals, type MethodTool } from './tool/collect-tools.js';
+export type { GrantedApproval } from './tool/context.js';
+export { bindingOf, defineToolAt, type Binding } from './tool/define-tool.js';
+export { parseDuration } from './tool/duration.js';
+export { declareApproval, declaredApprovals, declareMethodTool, placeOf } from './tool/method-tools.js';
+export type { ApprovalLayer, FunctionRef } from './tool/spec.js';

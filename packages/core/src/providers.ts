@@ -1,0 +1,27 @@
+// How decorators reach the runtime without the runtime knowing them. The keys are global symbols, because an
+// application can hold two copies of this package.
+
+/** On a class, prototype or toolkit: a method that returns the tools of its receiver. */
+export const TOOLS: unique symbol = Symbol.for('countersign.tools');
+
+/** On a class: a static method that returns the Standard Schema of its receiver. */
+export const SCHEMA: unique symbol = Symbol.for('countersign.schema');
+
+/** What only class-validator's and class-transformer's metadata can say about an instance. */
+export interface ClassSupport {
+  /** The validated fields, each as its name in the arguments and its property; undefined unless it is a DTO. */
+  fieldsOf(instance: object): readonly (readonly [name: string, property: string])[] | undefined;
+  /** One level of the instance as it may be shown, with `@Exclude` and `@Expose` applied; undefined if it has no rules. */
+  toPlain(instance: object): Record<string, unknown> | undefined;
+}
+
+const CLASS_SUPPORT: unique symbol = Symbol.for('countersign.classSupport');
+const shared = globalThis as { [CLASS_SUPPORT]?: ClassSupport };
+
+export function provideClassSupport(support: ClassSupport): void {
+  shared[CLASS_SUPPORT] = support;
+}
+
+export function classSupport(): ClassSupport | undefined {
+  return shared[CLASS_SUPPORT];
+}

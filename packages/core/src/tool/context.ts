@@ -1,0 +1,70 @@
+import type { JsonObject } from '../json.js';
+import type { Sandbox } from '../ports/sandbox.js';
+
+/** Who is calling. Identity is tenant and id together. It is stored in the log, so it holds JSON and no secrets. */
+export interface Principal {
+  readonly id: string;
+  readonly roles?: readonly string[];
+  readonly tenant?: string;
+  readonly [claim: string]: unknown;
+}
+
+export interface RowToolCall {
+  readonly callId: string;
+  readonly name: string;
+  readonly arguments: string;
+}
+
+export type SessionRow =
+  | { readonly kind: 'system' | 'user'; readonly payload: { readonly text: string } }
+  | { readonly kind: 'assistant'; readonly payload: { readonly text: string; readonly toolCalls: RowToolCall[] } }
+  | {
+      readonly kind: 'tool_result';
+      readonly payload: {
+        readonly callId: string;
+        readonly name: string;
+        readonly content: string;
+        readonly isError: boolean;
+      };
+    };
+
+export interface Session {
+  readonly id: string;
+  /** The conversation, as the model is shown it. */
+  readonly rows: readonly SessionRow[];
+  /** A copy of what the session's calls have committed to `ctx.state`. */
+  readonly state: JsonObject;
+  /** Throws when the session is bound to no sandbox. */
+  requireSandbox(): Sandbox;
+}
+
+export interface Progress {
+  readonly message?: string;
+  readonly progress?: number;
+  readonly total?: number;
+}
+
+/** The decision that released a call. */
+export interface GrantedApproval {
+  readonly id: string;
+  /** Absent when a call with no principal was confirmed inline. */
+  readonly by?: Principal;
+  /** ISO time. */
+  readonly at: string;
+  readonly comment?: string;
+}
+
+/** What a handler or predicate knows about its call. A class, so that reflection can recognise the parameter. */
+export abstract class ToolContext {
+  abstract readonly session: Session;
+  abstract readonly principal: Principal | undefined;
+  abstract readonly callId: string;
+  /** The same on every attempt of this call. Pass it to the service that the handler calls. */
+  abstract readonly idempotencyKey: string;
+  /** Aborts at the deadline, and when the caller cancels. */
+  abstract readonly signal: AbortSignal;
+  abstract readonly approval: GrantedApproval | undefined;
+  /** JSON kept for the session. Changes are committed with the call's result, and dropped when the call fails. */
+  abstract readonly state: JsonObject;
+  abstract progress(update: string | Progress): void;
+}

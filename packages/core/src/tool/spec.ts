@@ -1,0 +1,40 @@
+import type { JsonSchema } from '../json.js';
+
+/** A function in a spec: the id under which it is bound. */
+export interface FunctionRef {
+  readonly kind: 'dynamic';
+  readonly value: string;
+}
+
+/** One layer of approval policy, as JSON. */
+export interface ApprovalLayer {
+  readonly kind: 'never' | 'always' | 'dynamic';
+  /** The predicate's id, when `kind` is `dynamic`. */
+  readonly value?: string;
+  readonly approvers?: readonly string[] | FunctionRef;
+  readonly editable?: readonly string[];
+  readonly expiresIn?: string | number;
+  readonly summary?: string | FunctionRef;
+}
+
+export interface ApprovalSpec extends ApprovalLayer {
+  /** Further layers. Each can only tighten the policy. */
+  readonly and?: readonly ApprovalLayer[];
+}
+
+/** What a tool is, without what it does: frozen and JSON-serialisable. */
+export interface ToolSpec {
+  readonly name: string;
+  readonly description: string;
+  readonly inputSchema: JsonSchema;
+  readonly outputSchema?: JsonSchema;
+  readonly approval: ApprovalSpec;
+  /** What the log stores, and what a handler is found by. */
+  readonly bindingId: string;
+  readonly readOnly?: boolean;
+  readonly idempotent?: boolean;
+  readonly timeoutMs?: number;
+  readonly version?: string | number;
+  /** Dotted paths of the arguments to hide in events, traces and the audit trail. */
+  readonly sensitive?: readonly string[];
+}
