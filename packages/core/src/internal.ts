@@ -14,3 +14,4 @@ export { bindingOf, defineToolAt, type Binding } from './tool/define-tool.js';
 export { parseDuration } from './tool/duration.js';
 export { declareApproval, declaredApprovals, declareMethodTool, placeOf } from './tool/method-tools.js';
 export type { ApprovalLayer, FunctionRef } from './tool/spec.js';
+export { wireArguments, wireCallIds, wireName, wireTools, type WireTool, type WireTools } from './wire/index.js';
