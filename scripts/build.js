@@ -1,33 +1,48 @@
 // Builds every workspace as ESM with tsc, then gives each package a CommonJS twin.
 import { spawnSync } from 'node:child_process';
-import { cpSync, existsSync, mkdirSync, readdirSync, readFileSync, statSync, writeFileSync } from 'node:fs';
+import { existsSync, mkdirSync, readdirSync, readFileSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import { dirname, join } from 'node:path';
-import { fileURLToPath } from 'node:url';
+import { root, workspacesIn } from './workspaces.js';
 
-const root = fileURLToPath(new URL('..', import.meta.url));
 const require = createRequire(import.meta.url);
 
-const isStale = (output, input) => !existsSync(output) || statSync(output).mtimeMs < statSync(input).mtimeMs;
+const filesIn = (folder, pattern) => readdirSync(folder, { recursive: true }).filter((name) => pattern.test(name));
+
+function derive(output, input, convert = (text) => text) {
+  if (existsSync(output) && statSync(output).mtimeMs >= statSync(input).mtimeMs) return;
+  mkdirSync(dirname(output), { recursive: true });
+  writeFileSync(output, convert(readFileSync(input, 'utf8')));
+}
 
 /** tsc has checked the types already, and `isolatedModules` makes one file at a time safe. */
 function toCommonJs(source) {
-  const ts = require('typescript');
-  const compilerOptions = { module: 'CommonJS', target: 'ES2022', esModuleInterop: true, experimentalDecorators: true };
-  return ts.transpileModule(readFileSync(source, 'utf8'), { compilerOptions }).outputText;
+  const compilerOptions = {
+    module: 'CommonJS',
+    target: 'ES2022',
+    esModuleInterop: true,
+    experimentalDecorators: true,
+    emitDecoratorMetadata: true,
+  };
+  return require('typescript').transpileModule(source, { compilerOptions }).outputText;
 }
 
 function buildCommonJs(folder) {
-  const cjs = join(folder, 'dist/cjs');
-  for (const file of readdirSync(join(folder, 'src'), { recursive: true }).filter((name) => name.endsWith('.ts'))) {
-    const source = join(folder, 'src', file);
-    const output = join(cjs, file.replace(/\.ts$/, '.js'));
-    const types = file.replace(/\.ts$/, '.d.ts');
-    mkdirSync(dirname(output), { recursive: true });
-    if (isStale(output, source)) writeFileSync(output, toCommonJs(source));
-    cpSync(join(folder, 'dist/esm', types), join(cjs, types));
+  for (const file of filesIn(join(folder, 'src'), /(?<!\.d)\.ts$/)) {
+    const stem = file.slice(0, -'.ts'.length);
+    derive(join(folder, 'dist/cjs', `${stem}.js`), join(folder, 'src', file), toCommonJs);
+    derive(join(folder, 'dist/cjs', `${stem}.d.ts`), join(folder, 'dist/esm', `${stem}.d.ts`));
   }
-  writeFileSync(join(cjs, 'package.json'), '{ "type": "commonjs" }\n');
+  const marker = join(folder, 'dist/cjs/package.json');
+  if (!existsSync(marker)) writeFileSync(marker, '{ "type": "commonjs" }\n');
+}
+
+/** tsc leaves the output of a deleted source behind, and it would be packed. */
+function removeOrphans(folder, outDir) {
+  const output = /\.(d\.ts|js)$/;
+  for (const file of filesIn(join(folder, outDir), output)) {
+    if (!existsSync(join(folder, 'src', file.replace(output, '.ts')))) rmSync(join(folder, outDir, file));
+  }
 }
 
 const tsc = spawnSync(process.execPath, [require.resolve('typescript/bin/tsc'), '--build'], {
@@ -35,4 +50,8 @@ const tsc = spawnSync(process.execPath, [require.resolve('typescript/bin/tsc'), 
   stdio: 'inherit',
 });
 if (tsc.status !== 0) process.exit(tsc.status ?? 1);
-for (const name of readdirSync(join(root, 'packages'))) buildCommonJs(join(root, 'packages', name));
+for (const { path } of workspacesIn('packages')) {
+  const folder = join(root, path);
+  buildCommonJs(folder);
+  for (const outDir of ['dist/esm', 'dist/cjs']) removeOrphans(folder, outDir);
+}
