@@ -32,7 +32,7 @@ export function aiSdkModel(model: AiSdkLanguageModel, options: AiSdkModelOptions
     }
 
     async function attempt(): Promise<ModelReply> {
-      const call = { ...settings, prompt: toPrompt(request, version), tools: offer.tools, abortSignal: signal };
+      const call = { ...settings, prompt: toPrompt(request, model), tools: offer.tools, abortSignal: signal };
       const { stream } = await model.doStream(call as never);
       const context = { provider, version, signal, onWarning, nameOf: offer.nameOf, onText: onText && showText };
       return readReply(stream as ReadableStream<StreamPart>, context);

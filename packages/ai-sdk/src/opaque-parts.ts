@@ -7,6 +7,9 @@ export type ForeignPart = StreamPart<'tool-call' | 'tool-result' | 'custom' | 'f
 
 const SAME_IN_EVERY_VERSION = new Set<unknown>(['tool-call', 'tool-result']);
 
+/** Custom parts that describe the response, and that no provider takes back. */
+const NOT_OUTPUT = new Set(['anthropic.message_start']);
+
 export function toOpaque(source: ForeignPart, version: SpecificationVersion): ReplyPart | undefined {
   const fields = fieldsOf(source);
   if (!fields) return undefined;
@@ -29,7 +32,7 @@ export function asJson(value: object): JsonValue {
 function fieldsOf(part: ForeignPart): object | undefined {
   switch (part.type) {
     case 'custom':
-      return { kind: part.kind };
+      return NOT_OUTPUT.has(part.kind) ? undefined : { kind: part.kind };
     case 'tool-call': {
       const { toolCallId, toolName, input } = part;
       return { toolCallId, toolName, input: wireArguments(input), providerExecuted: true };

@@ -1,11 +1,17 @@
 import type { AssistantPart, Message, ModelRequest } from '@countersign/core';
 import { wireArguments, wireCallIds, wireName } from '@countersign/core/internal';
 import { fromOpaque } from './opaque-parts.js';
-import type { PromptMessage, PromptPart, SpecificationVersion } from './specification.js';
+import type { AiSdkLanguageModel, PromptMessage, PromptPart } from './specification.js';
 
 type AssistantMessage = Extract<Message, { role: 'assistant' }>;
 type ToolMessage = Extract<Message, { role: 'tool' }>;
 type Call = Extract<AssistantPart, { type: 'tool_call' }>;
+
+/** Gemini signs blank text, which these would refuse if the session moved to them. */
+const REFUSES_BLANK_TEXT = /anthropic|bedrock/;
+
+/** Parts that a provider may leave out, or accepts only beside others. */
+const CANNOT_STAND_ALONE = new Set(['reasoning', 'reasoning-file', 'custom']);
 
 /** Parsing, hashing and scanning happen once for each message or part. Call ids depend on the request, and are not kept. */
 const converted = new WeakMap<object, PromptPart | undefined>();
@@ -19,14 +25,16 @@ function once<Source extends object, Part extends PromptPart | undefined>(
 }
 
 /** Messages and parts are fresh objects, because middleware marks them in place (for prompt caching, say). */
-export function toPrompt({ instructions, messages }: ModelRequest, version: SpecificationVersion): PromptMessage[] {
+export function toPrompt({ instructions, messages }: ModelRequest, model: AiSdkLanguageModel): PromptMessage[] {
   const prompt: PromptMessage[] = instructions?.trim() ? [{ role: 'system', content: wellFormed(instructions) }] : [];
+  const refusesBlankText = REFUSES_BLANK_TEXT.test(model.provider);
   const nextId = wireCallIds();
   const ids = new Map<string, string>();
 
   function assistantPart(part: AssistantPart): PromptPart | undefined {
-    if (part.type === 'opaque') return fromOpaque(part.providerData, version);
+    if (part.type === 'opaque') return fromOpaque(part.providerData, model.specificationVersion);
     if (part.type !== 'tool_call') {
+      if (refusesBlankText && part.type === 'text' && !/\S/.test(part.text)) return undefined;
       const text = once(part, textPart);
       return text && { ...text };
     }
@@ -58,7 +66,7 @@ export function toPrompt({ instructions, messages }: ModelRequest, version: Spec
 
 /** Providers refuse an assistant message that is blank, or that holds reasoning which led to nothing. */
 function saysSomething(part: PromptPart): boolean {
-  return part.type === 'text' ? /\S/.test(part.text as string) : !part.type.startsWith('reasoning');
+  return part.type === 'text' ? /\S/.test(part.text as string) : !CANNOT_STAND_ALONE.has(part.type);
 }
 
 function userPart({ text }: { text: string }): PromptPart {
