@@ -1,0 +1,66 @@
+import { isPlainObject } from '@countersign/core/internal';
+import { getMetadataStorage } from 'class-validator';
+import { enumRule, rulesOf } from './rules.js';
+import { isHidden, nameOf } from './transformer-metadata.js';
+import { PARAM, type Class, type Member, type Metadata, type ParamOptions } from './types.js';
+
+const cache = new WeakMap<Class, readonly Member[]>();
+
+/** Read from the prototype, because an object may have a key named `constructor`. */
+export function classOf(instance: object): Class | undefined {
+  if (isPlainObject(instance)) return undefined;
+  const type = (Object.getPrototypeOf(instance) as object).constructor as unknown;
+  return typeof type === 'function' ? (type as Class) : undefined;
+}
+
+/** From the base class down to `type`. */
+export function lineageOf(type: Class): Class[] {
+  const parent = Object.getPrototypeOf(type) as Class | null;
+  return parent?.prototype ? [...lineageOf(parent), type] : [type];
+}
+
+/** What class-validator enforces for a class when it is given no groups. */
+export function metadataOf(type: Class): Metadata[] {
+  return getMetadataStorage().getTargetValidationMetadatas(type, '', false, false);
+}
+
+/** The properties with `@Param` or a class-validator decorator, those of parents first. */
+export function membersOf(type: Class): readonly Member[] {
+  const members = cache.get(type) ?? readMembers(type);
+  cache.set(type, members);
+  return members;
+}
+
+function readMembers(type: Class): Member[] {
+  const levels = lineageOf(type).map(metadataOf);
+  const declared = levels.flat();
+  return [...new Set(declared.map(({ propertyName }) => propertyName))].map((property) => {
+    const isMine = ({ propertyName }: Metadata): boolean => propertyName === property;
+    const metadata = levels.at(-1)!.filter(isMine);
+    const param = paramOf(declared.filter(isMine));
+    return {
+      name: nameOf(type, property),
+      property,
+      isArgument: isSettable(type.prototype as object, property) && !isHidden(type, property, 'input'),
+      param,
+      metadata,
+      // Decorators run from the bottom up; issues and sentences read better from the top down.
+      rules: [...(param?.enum ? [enumRule(param.enum)] : []), ...metadata.toReversed().flatMap(rulesOf)],
+    };
+  });
+}
+
+/** A subclass's `@Param` replaces its parent's, but a value stays described and stays sensitive. */
+function paramOf(declared: readonly Metadata[]): ParamOptions | undefined {
+  const all = declared.filter(({ type }) => type === PARAM).map(({ constraints }) => constraints[0] as ParamOptions);
+  if (all.length === 0) return undefined;
+  const description = all.findLast((options) => options.description !== undefined)?.description;
+  return { ...all.at(-1), description, sensitive: all.some(({ sensitive }) => sensitive) };
+}
+
+function isSettable(prototype: object | null, property: string): boolean {
+  if (prototype === null || Object.getPrototypeOf(prototype) === null) return true;
+  const descriptor = Object.getOwnPropertyDescriptor(prototype, property);
+  if (!descriptor) return isSettable(Object.getPrototypeOf(prototype) as object | null, property);
+  return descriptor.get ? descriptor.set !== undefined : typeof descriptor.value !== 'function';
+}

@@ -1,0 +1,125 @@
+import type { JsonValue } from '@countersign/core';
+import type { MetadataStorage, ValidationArguments } from 'class-validator';
+
+export type Class = new () => object;
+
+/** Arguments are read as `input`; results are shown as `output`. */
+export type Side = 'input' | 'output';
+
+/** One decorator, as class-validator stores it. */
+export type Metadata = Parameters<MetadataStorage['addValidationMetadata']>[0];
+
+/** The `type` of the metadata that `@Param` stores. class-validator passes over types that it does not know. */
+export const PARAM = 'countersignParam';
+
+/** On a member of a union whose class has no field for the discriminator: the discriminator's name. */
+export const DISCRIMINATOR = Symbol.for('countersign.discriminator');
+
+/** `String`, `Number`, `Boolean`, `Date`, `Object` for a free-form object, a DTO class, or a list of one of them. */
+export type ParamType = (abstract new (...args: never[]) => unknown) | readonly ParamType[];
+
+export interface ParamOptions {
+  readonly description?: string;
+  /** The type that the model sends. A function defers it, for a class that is defined later. */
+  readonly type?: ParamType | (() => ParamType);
+  readonly optional?: boolean;
+  /** `null` is a value of this field. Otherwise, on an optional field, it means absent. */
+  readonly nullable?: boolean;
+  /** The allowed values, as a list or a TypeScript enum. On an array, those of its elements. */
+  readonly enum?: readonly (string | number | boolean | null)[] | Readonly<Record<string, string | number>>;
+  readonly examples?: readonly JsonValue[];
+  /** Hides the value in events, traces and the audit trail. */
+  readonly sensitive?: boolean;
+}
+
+export type ScalarType = 'string' | 'number' | 'boolean';
+
+/** Marks a class as one member of a discriminated union. */
+export interface Tag {
+  readonly property: string;
+  readonly value: unknown;
+  readonly keep: boolean;
+}
+
+export interface DtoShape {
+  readonly kind: 'dto';
+  readonly type: Class;
+  readonly tag?: Tag;
+}
+
+/** The JSON that a field takes, and what it becomes. */
+export type Shape =
+  | { readonly kind: 'scalar'; readonly types: readonly ScalarType[] }
+  | { readonly kind: 'date' }
+  | { readonly kind: 'object' }
+  | { readonly kind: 'any' }
+  | { readonly kind: 'array' | 'set' | 'map'; readonly item: Shape }
+  | DtoShape
+  | { readonly kind: 'union'; readonly property: string; readonly members: readonly Required<DtoShape>[] };
+
+export type Condition = (object: object, value: unknown) => unknown;
+
+export type Transformer = (value: unknown, object: object) => unknown;
+
+export interface Rule {
+  readonly name: string;
+  readonly isBuiltIn: boolean;
+  readonly each: boolean;
+  readonly constraints: readonly unknown[];
+  /** The rule's own `validateIf`. */
+  readonly condition?: Condition | undefined;
+  /** A custom rule may return a promise, and may throw. */
+  test(value: unknown, args: ValidationArguments): unknown;
+  /** What is wrong, without the value. */
+  message(args: ValidationArguments): string;
+  /** What the rule asks for, for a description. */
+  sentence(): string;
+}
+
+/** A decorated property, before its type is worked out. */
+export interface Member {
+  /** Its key in the JSON. */
+  readonly name: string;
+  readonly property: string;
+  /** False for a getter, and for what class-transformer excludes. */
+  readonly isArgument: boolean;
+  readonly param: ParamOptions | undefined;
+  readonly metadata: readonly Metadata[];
+  readonly rules: readonly Rule[];
+}
+
+/** When a member's rules apply. */
+export interface Presence {
+  /** An absent value passes, whatever the rules. */
+  readonly optional: boolean;
+  readonly nullable: boolean;
+  /** Every `@ValidateIf`. */
+  readonly conditions: readonly Condition[];
+  /** Some condition depends on more than whether the value is there. */
+  readonly conditional: boolean;
+}
+
+export interface Field extends Member, Presence {
+  readonly shape: Shape;
+  readonly required: boolean;
+  /** Only a default that is the same for every instance. */
+  readonly constantDefault: JsonValue | undefined;
+  readonly description: string | undefined;
+  readonly examples: readonly unknown[] | undefined;
+  readonly transform: Transformer | undefined;
+  /** The transform takes a date's text, because there is no `@Type` to convert it first. */
+  readonly transformsText: boolean;
+  /** The transform also runs for an absent value, as it does under `@Expose`. */
+  readonly transformsAbsent: boolean;
+  /** The rules see a different number from the one that is sent. */
+  readonly rescaled: boolean;
+}
+
+/** Everything that the schema and the validator know about a class. */
+export interface Model {
+  readonly type: Class;
+  readonly fields: readonly Field[];
+  readonly names: ReadonlySet<string>;
+  /** Members that are not arguments, whose rules still apply. */
+  readonly derived: readonly (Member & Presence)[];
+}

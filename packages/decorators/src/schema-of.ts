@@ -1,0 +1,41 @@
+import type { JsonSchema, StandardSchema } from '@countersign/core';
+import { modelsFrom } from './model/model.js';
+import type { Class } from './model/types.js';
+import { writeSchema } from './schema/write-schema.js';
+import { validate } from './validation/validate.js';
+
+const schemas = new WeakMap<Class, StandardSchema>();
+
+/**
+ * A Standard Schema, with JSON Schema, for a DTO. Its `validate` takes JSON and gives a fresh instance.
+ * Throws when the type of a field cannot be known.
+ */
+export function schemaOf<Dto extends object>(type: new () => Dto): StandardSchema<Dto> {
+  if (typeof type !== 'function' || !type.prototype) {
+    throw new TypeError('schemaOf takes a class. If it is undefined here, look for a circular import.');
+  }
+  const schema = schemas.get(type) ?? createSchema(type);
+  schemas.set(type, schema);
+  return schema as StandardSchema<Dto>;
+}
+
+/** JSON Schema for an instance once it is encoded as a result. */
+export function outputSchemaOf(type: Class): JsonSchema {
+  return writeSchema(type, 'output', 'draft-2020-12');
+}
+
+function createSchema(type: Class): StandardSchema {
+  // Read now, so that a mistake in a nested class surfaces at start-up and not in a call.
+  modelsFrom(type, 'input');
+  return Object.freeze({
+    '~standard': Object.freeze<StandardSchema['~standard']>({
+      version: 1,
+      vendor: 'countersign',
+      validate: (value) => validate(type, value),
+      jsonSchema: {
+        input: ({ target }) => writeSchema(type, 'input', target),
+        output: ({ target }) => writeSchema(type, 'output', target),
+      },
+    }),
+  });
+}
