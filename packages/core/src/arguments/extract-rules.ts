@@ -1,0 +1,134 @@
+import { isObject, type JsonSchema, type JsonValue } from '../json.js';
+import { createRefResolver, SCHEMA_MAPS } from './resolve-refs.js';
+
+/** A schema in one dialect, 2020-12, with only the keywords that assert. `const` is a one-item `enum`. */
+export interface Rule {
+  readonly $ref?: string;
+  readonly type?: readonly string[];
+  readonly enum?: readonly JsonValue[];
+  readonly format?: string;
+  readonly properties?: Readonly<Record<string, Rule>>;
+  readonly patternProperties?: Readonly<Record<string, Rule>>;
+  readonly additionalProperties?: Rule | false;
+  readonly required?: readonly string[];
+  readonly dependentSchemas?: Readonly<Record<string, Rule>>;
+  readonly prefixItems?: readonly Rule[];
+  readonly items?: Rule | false;
+  readonly minItems?: number;
+  readonly maxItems?: number;
+  readonly allOf?: readonly Rule[];
+  readonly anyOf?: readonly Rule[];
+  readonly oneOf?: readonly Rule[];
+  readonly not?: Rule;
+  readonly if?: Rule;
+  readonly then?: Rule;
+  readonly else?: Rule;
+}
+
+export interface Rules {
+  readonly root: Rule;
+  /** By the name that `$ref` now holds. */
+  readonly targets: ReadonlyMap<string, Rule>;
+}
+
+type Keywords = Record<string, unknown>;
+
+const words = (text: string): string[] => text.split(/\s+/);
+const ASSERTIONS = new Set(
+  words(`type enum format pattern minimum maximum exclusiveMinimum exclusiveMaximum multipleOf minLength maxLength
+    minItems maxItems uniqueItems minContains maxContains minProperties maxProperties required dependentRequired`),
+);
+/** These keep `false` as it is, so that Ajv names the key or the length at fault. */
+const LEFTOVERS = new Set(words('additionalProperties unevaluatedProperties items unevaluatedItems'));
+const SINGLES = new Set([...LEFTOVERS, ...words('not if then else contains propertyNames')]);
+const LISTS = new Set(words('allOf anyOf oneOf prefixItems'));
+const AFTER_DRAFT_7 = words(
+  'prefixItems unevaluatedProperties unevaluatedItems dependentRequired dependentSchemas minContains maxContains',
+);
+
+/** Rewrites a schema so that any part of it compiles alone. `$id`, `$async` and unknown keywords are left behind. */
+export function extractRules(document: JsonSchema): Rules {
+  const isDraft7 = /\/draft-0[467]\//.test(String(document.$schema));
+  const resolve = createRefResolver(document);
+  const names = new Map<unknown, string>();
+  const targets = new Map<string, Rule>();
+
+  function refTo(target: unknown): Rule {
+    const known = names.get(target);
+    if (known) return { $ref: known };
+    const name = `rule${names.size}`;
+    names.set(target, name);
+    targets.set(name, extract(target, '$ref'));
+    return { $ref: name };
+  }
+
+  function extractKeyword(keyword: string, value: unknown): unknown {
+    if (ASSERTIONS.has(keyword) || (LEFTOVERS.has(keyword) && value === false)) return value;
+    if (SINGLES.has(keyword)) return extract(value, keyword);
+    if (LISTS.has(keyword)) {
+      if (!Array.isArray(value)) throw new Error(`"${keyword}" must be an array of schemas.`);
+      return value.map((item) => extract(item, keyword));
+    }
+    if (!SCHEMA_MAPS.includes(keyword)) return undefined;
+    if (!isObject(value)) throw new Error(`"${keyword}" must be an object of schemas.`);
+    const members = Object.entries(value).map(([key, item]) => [key, extract(item, key)] as const);
+    // Tags go first: otherwise each wrong branch of a recursive union checks all that lies beneath it.
+    return Object.fromEntries(members.sort(([, a], [, b]) => Number(!a.enum) - Number(!b.enum)));
+  }
+
+  function extract(schema: unknown, place: string): Rule {
+    if (typeof schema === 'boolean') return schema ? {} : { enum: [] };
+    if (!isObject(schema)) throw new Error(`"${place}" must hold a schema: an object, true or false.`);
+    const rule: Keywords = {};
+    for (const [keyword, value] of Object.entries(modernize(schema, isDraft7))) {
+      const kept = value === undefined ? undefined : extractKeyword(keyword, value);
+      if (kept !== undefined) rule[keyword] = kept;
+    }
+    for (const keyword of ['$ref', '$dynamicRef'] as const) {
+      if (schema[keyword] === undefined) continue;
+      const ref = refTo(resolve(schema, keyword, schema[keyword]));
+      if (rule.$ref) rule.allOf = [rule.allOf ?? [], ref].flat();
+      else rule.$ref = ref.$ref;
+    }
+    return rule;
+  }
+
+  const root = extract(document, 'the schema');
+  refuseEndlessRefs(targets);
+  return { root, targets };
+}
+
+/** Draft 7's and OpenAPI's spellings, as 2020-12 writes them. */
+function modernize(schema: Keywords, isDraft7: boolean): Keywords {
+  const modern = { ...schema };
+  const also = (extra: Keywords): void => void (modern.allOf = [modern.allOf ?? [], extra].flat());
+  if (isDraft7) for (const keyword of AFTER_DRAFT_7) modern[keyword] = undefined;
+  if (schema.type !== undefined)
+    modern.type = [...new Set([schema.type, schema.nullable === true ? 'null' : []].flat())];
+  if (schema.const !== undefined && schema.enum !== undefined) also({ enum: schema.enum });
+  if (schema.const !== undefined) modern.enum = [schema.const];
+  if (Array.isArray(schema.items)) [modern.prefixItems, modern.items] = [schema.items, schema.additionalItems];
+  for (const [key, needs] of Object.entries(isObject(schema.dependencies) ? schema.dependencies : {})) {
+    const keyword = Array.isArray(needs) ? 'dependentRequired' : 'dependentSchemas';
+    modern[keyword] = { ...(modern[keyword] as object), [key]: needs };
+  }
+  for (const [flag, bound] of Object.entries({ exclusiveMinimum: 'minimum', exclusiveMaximum: 'maximum' })) {
+    if (typeof schema[flag] === 'boolean') modern[flag] = schema[flag] ? schema[bound] : undefined;
+  }
+  return modern;
+}
+
+/** A reference that comes back to itself without entering a field would overflow the stack on the first call. */
+function refuseEndlessRefs(targets: ReadonlyMap<string, Rule>): void {
+  const finished = new Map<Rule, boolean>();
+  function visit(rule: Rule | undefined): void {
+    if (!rule || finished.get(rule)) return;
+    if (finished.has(rule)) throw new Error('A $ref leads back to itself. Recur inside "properties" or "items".');
+    finished.set(rule, false);
+    const { $ref = '', allOf, anyOf, oneOf, not, dependentSchemas = {} } = rule;
+    [targets.get($ref), allOf, anyOf, oneOf, not, rule.if, rule.then, rule.else].flat().forEach(visit);
+    Object.values(dependentSchemas).forEach(visit);
+    finished.set(rule, true);
+  }
+  for (const target of targets.values()) visit(target);
+}
