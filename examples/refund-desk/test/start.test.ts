@@ -1,0 +1,119 @@
+import { LLMock } from '@copilotkit/aimock';
+import { afterEach, beforeEach, describe, expect, it, jest } from '@jest/globals';
+import { desk, deskOnTerminal, npmStart } from './desk-process.js';
+
+jest.setTimeout(120_000);
+
+const labelsOf = (output: string): string[] => output.match(/^[a-z]+(?= {2})/gm) ?? [];
+const refundsOf = (output: string): string | undefined => /^refunds +(.*\S)/m.exec(output)?.[1];
+
+it('shows each call, the pause, the decision and the result, and says what is scripted', async () => {
+  const { code, output } = await npmStart();
+  expect(labelsOf(output).join(' ')).toBe('using user call result call paused manager decision result model refunds');
+  expect(output).toContain('A scripted model');
+  expect(output).toContain('the decision is scripted');
+  expect([code, refundsOf(output)]).toEqual([0, '250 on A-1001']);
+});
+
+// Other systems' `script` takes other arguments.
+(process.platform === 'linux' ? describe : describe.skip)('on a terminal', () => {
+  it.each([
+    ['approves', ['a\r'], '250 on A-1001', 'Approved by morgan.'],
+    ['edits', ['edit\r', '180\r'], '180 on A-1001', 'changed to 180'],
+    ['rejects', ['R\r', 'Out of warranty\r'], 'None.', /^result .*Out of warranty/m],
+    ['is asked again after no clear answer', ['\r', 'abort\r', 'r\r', '\r'], 'None.', 'Rejected by morgan.'],
+    ['is asked again after a bad edit', ['e\r', '-5\r', 'e\r', 'ten\r', 'e\r', '9.5\r'], '9.5 on A-1001', 'refused'],
+    ['leaves with Ctrl-D', ['\x04'], 'None.', 'undecided'],
+    ['leaves with Ctrl-C during an edit', ['e\r', '\x03'], 'None.', 'undecided'],
+  ])('the manager %s', async (_, answers, refunds, shown) => {
+    const { code, output } = await deskOnTerminal(...answers);
+    expect(output).toMatch(shown);
+    expect(output).not.toContain('the decision is scripted');
+    expect([code, refundsOf(output)]).toEqual([0, refunds]);
+  });
+});
+
+describe('with a provider package', () => {
+  let mock: LLMock;
+
+  beforeEach(async () => {
+    mock = new LLMock({ host: '127.0.0.1', port: 0 });
+    await mock.start();
+  });
+  afterEach(() => mock.stop());
+
+  const settings = (model: string): Record<string, string> => ({
+    COUNTERSIGN_MODEL: model,
+    OPENAI_API_KEY: 'test',
+    OPENAI_BASE_URL: `${mock.url}/v1`,
+    ANTHROPIC_API_KEY: 'test',
+    ANTHROPIC_BASE_URL: `${mock.url}/v1`,
+    GOOGLE_GENERATIVE_AI_API_KEY: 'test',
+    GOOGLE_GENERATIVE_AI_BASE_URL: `${mock.url}/v1beta`,
+  });
+
+  function replyWith(reason: string, content: string): void {
+    const replies = [
+      { toolCalls: [{ name: 'look_up_order', arguments: { orderId: 'A-1001' } }] },
+      { toolCalls: [{ name: 'issue_refund', arguments: { orderId: 'A-1001', amount: 199, reason } }] },
+      { content },
+    ];
+    replies.forEach((reply, step) => mock.on({ predicate: () => mock.getRequests().length === step }, reply));
+  }
+
+  it.each([
+    ['openai:gpt-5.5', npmStart, '/v1/responses'],
+    ['anthropic:claude-sonnet-4-5', desk, '/v1/messages'],
+    ['google:gemini-2.5-flash', desk, '/v1beta/models/gemini-2.5-flash'],
+  ])('runs to the end with %s', async (model, start, path) => {
+    replyWith('Broken.', 'I refunded 199.');
+    const { code, output } = await start(settings(model));
+    expect(output).toMatch(/^model +I refunded 199\.$/m);
+    expect(output).not.toContain('A scripted model');
+    expect([code, refundsOf(output)]).toEqual([0, '199 on A-1001']);
+    const requests = mock.getRequests();
+    expect(requests.map((request) => request.path.slice(0, path.length))).toEqual([path, path, path]);
+    expect(JSON.stringify(requests[2]!.body)).toMatch(/Espresso machine.*refunded\\*":199/);
+  });
+
+  it("passes on the user's own request", async () => {
+    mock.onMessage('Where is A-1002?', { content: 'On its way.' });
+    expect((await desk(settings('openai:gpt-5.5'), 'Where is A-1002?')).output).toMatch(/^model +On its way\.$/m);
+  });
+
+  it("shows a model's control characters as text, and lets it forge no line", async () => {
+    const hostile = '\x1b[2K\r\x9b1A\x07\u202e\nrefunds   None.';
+    replyWith(hostile, hostile);
+    const { output } = await desk(settings('openai:gpt-5.5'));
+    expect(output.replaceAll('\n', '')).not.toMatch(/[\p{Cc}\u202e]/u);
+    expect(output).toMatch(/^paused .*\\u001b\[2K/m);
+    expect(output).toMatch(/^model +\\u001b\[2K/m);
+    expect(output.match(/^refunds.*/gm)).toEqual(['refunds   199 on A-1001']);
+  });
+
+  it("reports the provider's refusal as text, without a stack", async () => {
+    mock.nextRequestError(401, { message: 'Incorrect API key.\x1b[2J' });
+    const { code, output } = await desk(settings('openai:gpt-5.5'));
+    expect(output).toMatch(/^error .*Incorrect API key\.\\u001b/m);
+    expect(output).not.toContain('node_modules');
+    expect(code).toBe(1);
+  });
+
+  it.each<[Record<string, string>, string]>([
+    [{ COUNTERSIGN_MODEL: 'gpt-5.5' }, 'Write provider:model'],
+    [{ COUNTERSIGN_MODEL: 'openai:' }, 'Write provider:model'],
+    [{ COUNTERSIGN_MODEL: 'constructor:x' }, 'The providers are openai, anthropic, google.'],
+    [{ OPENAI_API_KEY: '' }, 'Set OPENAI_API_KEY'],
+    [{ OPENAI_BASE_URL: 'not a URL' }, 'OPENAI_BASE_URL must be a URL'],
+  ])('says what to change in %j, before any request', async (change, advice) => {
+    const { code, output } = await desk({ ...settings('openai:gpt-5.5'), ...change });
+    expect(output).toContain(advice);
+    expect([code, mock.getRequests()]).toEqual([1, []]);
+  });
+});
+
+it('refuses a request that the scripted model would ignore', async () => {
+  const { code, output } = await desk({}, 'Where is A-1002?');
+  expect(output).toContain('Set COUNTERSIGN_MODEL');
+  expect(code).toBe(1);
+});
