@@ -29,14 +29,17 @@ export class CompiledSchema {
   readonly #targets: ReadonlyMap<string, Rule>;
   readonly #ajv = createAjv();
   readonly #checks = new Map<Rule, ValidateFunction>();
+  readonly #verdicts = new Map<Rule, Map<JsonValue, boolean>>();
   readonly #patterns = new Map<string, RegExp>();
 
   constructor(schema: JsonSchema) {
-    const { root, targets } = extractRules(schema);
+    const { root, targets, hasUnevaluated } = extractRules(schema);
     this.root = root;
     this.#targets = targets;
-    for (const [name, target] of targets) this.#ajv.addSchema(target, name);
-    this.#checkOf(root);
+    // Only Ajv's own $ref passes on which members were evaluated.
+    if (hasUnevaluated) for (const [name, target] of targets) this.#ajv.addSchema(target, name);
+    else this.#rememberRefs();
+    for (const rule of [root, ...targets.values()]) this.#checkOf(rule);
   }
 
   fits(rule: Rule, value: JsonValue): boolean {
@@ -46,7 +49,11 @@ export class CompiledSchema {
   /** The outermost reason why a value does not fit. */
   errorOf(rule: Rule, value: JsonValue): ErrorObject | undefined {
     const check = this.#checkOf(rule);
-    if (check(value)) return undefined;
+    try {
+      if (check(value)) return undefined;
+    } finally {
+      if (this.#verdicts.size > 0) this.#verdicts.clear();
+    }
     const error = check.errors?.at(-1) ?? { keyword: '', instancePath: '', schemaPath: '', params: {} };
     // Errors hold the data, which must not outlive the call.
     check.errors = null;
@@ -89,6 +96,23 @@ export class CompiledSchema {
     }
     const { additionalProperties: other } = rule;
     return found.length > 0 || other === undefined ? found : other && [other];
+  }
+
+  /** Each branch of a recursive union reaches the same objects. Checking them afresh takes exponential time. */
+  #rememberRefs(): void {
+    const compile = (name: string) => (value: JsonValue) => this.#fitsTarget(this.#targets.get(name) as Rule, value);
+    this.#ajv.removeKeyword('$ref').addKeyword({ keyword: '$ref', errors: false, compile });
+  }
+
+  #fitsTarget(target: Rule, value: JsonValue): boolean {
+    const isContainer = typeof value === 'object' && value !== null;
+    if (isContainer && !this.#verdicts.has(target)) this.#verdicts.set(target, new Map());
+    const verdicts = isContainer ? this.#verdicts.get(target) : undefined;
+    const check = this.#checkOf(target);
+    const verdict = verdicts?.get(value) ?? check(value);
+    check.errors = null;
+    verdicts?.set(value, verdict);
+    return verdict;
   }
 
   #checkOf(rule: Rule): ValidateFunction {

@@ -29,6 +29,7 @@ export interface Rules {
   readonly root: Rule;
   /** By the name that `$ref` now holds. */
   readonly targets: ReadonlyMap<string, Rule>;
+  readonly hasUnevaluated: boolean;
 }
 
 type Keywords = Record<string, unknown>;
@@ -52,6 +53,7 @@ export function extractRules(document: JsonSchema): Rules {
   const resolve = createRefResolver(document);
   const names = new Map<unknown, string>();
   const targets = new Map<string, Rule>();
+  let hasUnevaluated = false;
 
   function refTo(target: unknown): Rule {
     const known = names.get(target);
@@ -90,12 +92,13 @@ export function extractRules(document: JsonSchema): Rules {
       if (rule.$ref) rule.allOf = [rule.allOf ?? [], ref].flat();
       else rule.$ref = ref.$ref;
     }
+    hasUnevaluated ||= 'unevaluatedProperties' in rule || 'unevaluatedItems' in rule;
     return rule;
   }
 
   const root = extract(document, 'the schema');
   refuseEndlessRefs(targets);
-  return { root, targets };
+  return { root, targets, hasUnevaluated };
 }
 
 /** Draft 7's and OpenAPI's spellings, as 2020-12 writes them. */
