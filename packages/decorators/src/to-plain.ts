@@ -25,9 +25,26 @@ const views = new WeakMap<TypeMetadata, WeakMap<object, TypedView>>();
 
 /** One level of an instance as class-transformer would show it. The caller recurses into the values. */
 export function toPlain(instance: object): Record<string, unknown> | undefined {
-  if (instance instanceof TypedView) return { ...show(instance.source, instance.type), ...instance.tag };
-  const type = classOf(instance);
-  return type && hasTransformerRules(type) ? show(instance, type) : undefined;
+  const view = instance instanceof TypedView ? instance : undefined;
+  const type = view?.type ?? classOf(instance);
+  if (!type || !(view || hasTransformerRules(type))) return undefined;
+  const source = view?.source ?? instance;
+  const plain = typeof Reflect.get(source, 'toJSON') === 'function' ? showOwnJson(source, type) : show(source, type);
+  return view ? { ...plain, ...view.tag } : plain;
+}
+
+/** A `toJSON` may hide or mask a value, so it is obeyed; what is excluded is then taken out of its answer. */
+function showOwnJson(source: object, type: Class): Record<string, unknown> | undefined {
+  const json = (source as { toJSON(): unknown }).toJSON();
+  if (!isObject(json)) return undefined;
+  const isHeld = (key: string): boolean => key in source;
+  const entries = Object.entries(json).filter(([key]) => !(isHeld(key) && isHidden(type, key, 'output')));
+  return Object.fromEntries(
+    entries.map(([property, value]) => {
+      const declared = value === Reflect.get(source, property) ? typeMetadataOf(type, property) : undefined;
+      return [property, declared ? typed(value, declared, { newObject: json, object: source, property }) : value];
+    }),
+  );
 }
 
 function show(source: object, type: Class): Record<string, unknown> {
@@ -63,6 +80,8 @@ function typed(value: unknown, declared: TypeMetadata, help: object): unknown {
 
 function viewOf(value: unknown, declared: TypeMetadata, help: object): unknown {
   if (!isObject(value)) return value;
+  // An id or an amount that writes itself as text has no fields to show.
+  if (typeof value.toJSON === 'function' && !isObject(value.toJSON())) return value;
   const { property = '', subTypes = [] } = declared.options?.discriminator ?? {};
   const member =
     subTypes.find((subType) => subType.value === classOf(value)) ??
