@@ -19,7 +19,7 @@ const options = { cwd: root, stdio: ['ignore', 2, 2] };
 try {
   if (!isInstalled()) {
     console.error('Installing dependencies and building.');
-    npm(['install', '--no-save', '--include=dev', '--no-audit', '--no-fund'], options);
+    npm(['install', '--no-save', '--include=dev', '--prefer-offline', '--no-audit', '--no-fund'], options);
   }
   node(['scripts/build.js'], options);
 } catch (error) {

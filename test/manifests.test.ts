@@ -1,5 +1,5 @@
 import { existsSync, readdirSync, readFileSync } from 'node:fs';
-import { join } from 'node:path';
+import { extname, join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { describe, expect, it } from '@jest/globals';
 
@@ -43,10 +43,10 @@ describe.each(packages)('the root manifest, for an install of $path from git,', 
   });
 
   it('ships its files', () => {
+    // Once a pattern has a wildcard, npm no longer takes a folder to mean its contents.
     const shipped = (top.files ?? []).map((pattern) => pattern.replace('packages/*', path));
-    expect(shipped).toEqual(
-      expect.arrayContaining(['package.json', ...(manifest.files ?? [])].map((file) => `${path}/${file}`)),
-    );
+    const own = (manifest.files ?? []).map((file) => (extname(file) ? file : `${file}/**`));
+    expect(shipped).toEqual(expect.arrayContaining(['package.json', ...own].map((file) => `${path}/${file}`)));
   });
 
   it('has its version and licence', () => {
