@@ -13,3 +13,4 @@ export { toolsToJson, type ToolSource } from './tool/collect-tools.js';
 export { ToolContext, type Principal, type Progress, type Session, type SessionRow } from './tool/context.js';
 export { defineTool, type DefinedTool, type ToolHandler, type ToolOptions } from './tool/define-tool.js';
 export type { ApprovalSpec, ToolSpec } from './tool/spec.js';
+export { ToolOutput } from './results/tool-output.js';

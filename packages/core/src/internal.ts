@@ -15,3 +15,15 @@ export { parseDuration } from './tool/duration.js';
 export { declareApproval, declaredApprovals, declareMethodTool, placeOf } from './tool/method-tools.js';
 export type { ApprovalLayer, FunctionRef } from './tool/spec.js';
 export { wireArguments, wireCallIds, wireName, wireTools, type WireTool, type WireTools } from './wire/index.js';
+export {
+  argumentsText,
+  createArgumentReader,
+  createValueChecker,
+  describeIssues,
+  formatPath,
+  nearestName,
+  sameArguments,
+} from './arguments/index.js';
+export { classSupport } from './providers.js';
+export { encodeResult, shorten, truncateResult, type EncodedResult } from './results/encode-result.js';
+export { EncodingError, kindOf, toJsonValue } from './results/to-json-value.js';

@@ -1,0 +1,39 @@
+import { toJsonValue } from './to-json-value.js';
+import { formatOfOutput, type ToolOutput } from './tool-output.js';
+
+export interface EncodedResult {
+  readonly format: 'text' | 'json';
+  readonly text: string;
+}
+
+/** A handler's return value as text. Throws when it cannot be encoded. */
+export function encodeResult(value: unknown): EncodedResult {
+  if (typeof value === 'string') return { format: 'text', text: value };
+  const format = formatOfOutput(value);
+  if (format) return { format, text: (value as ToolOutput).content };
+  return { format: 'json', text: JSON.stringify(toJsonValue(value, 'result')) };
+}
+
+/** The start of a text, never ending in half of a surrogate pair. */
+function head(text: string, length: number): string {
+  const cut = text.slice(0, Math.max(0, length));
+  return /[\ud800-\udbff]$/.test(cut) ? cut.slice(0, -1) : cut;
+}
+
+export function shorten(text: string, maxChars: number): string {
+  return text.length <= maxChars ? text : `${head(text, maxChars - 1)}…`;
+}
+
+/** A result of more than `maxChars`, as valid JSON of at most that length which says that it was cut. */
+export function truncateResult(text: string, maxChars: number): string {
+  const wrap = (length: number): string =>
+    JSON.stringify({ truncated: true, totalCharacters: text.length, start: head(text, length) });
+  // Escapes make the wrapped text longer than the piece in it, by an amount that depends on the piece.
+  let [fits, tooLong] = [0, maxChars];
+  while (tooLong - fits > 1) {
+    const middle = (fits + tooLong) >> 1;
+    if (wrap(middle).length <= maxChars) fits = middle;
+    else tooLong = middle;
+  }
+  return wrap(fits);
+}

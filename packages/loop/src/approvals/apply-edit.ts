@@ -1,0 +1,61 @@
+import { CountersignError, type JsonObject, type JsonValue } from '@countersign/core';
+import { argumentsText, canonicalJson, fieldNamesOf, isObject } from '@countersign/core/internal';
+import { pinInput, restoreDefaults } from '../call/pin-input.js';
+import type { ApprovalDecided } from '../log/log-event.js';
+import type { CallState } from '../log/session-state.js';
+import type { Environment } from '../setup/environment.js';
+import { toolOf } from './entitlement.js';
+
+const invalid = (problem: string): CountersignError =>
+  new CountersignError('invalid_edit', `The edit was refused, and the request still waits: ${problem}.`);
+
+/** The request's input with an approver's changes, validated with no repairs. Undefined when there are none. */
+export async function applyEdit(env: Environment, call: CallState, edit: unknown): Promise<ApprovalDecided['edit']> {
+  if (!isObject(edit)) throw invalid('it must be an object of fields and their new values');
+  const typed = argumentsText(edit, env.limits);
+  if ('problem' in typed) throw invalid(typed.problem);
+  const changes = JSON.parse(typed.text) as JsonObject;
+  const fields = Object.keys(changes);
+  if (fields.length === 0) return undefined;
+
+  const request = call.request!;
+  const tool = toolOf(env, call);
+  if (tool?.fingerprint !== request.fingerprint) {
+    throw new CountersignError(
+      'changed',
+      `The tool ${request.tool} is gone or has changed, so this request cannot be edited.`,
+    );
+  }
+  const editable = request.editable.filter((field) => tool.editable.includes(field));
+  const locked = fields.find((field) => !editable.includes(field));
+  if (locked !== undefined)
+    throw invalid(`${JSON.stringify(locked)} is not editable (editable: ${editable.join(', ') || 'nothing'})`);
+
+  const text = JSON.stringify({ ...(JSON.parse(request.arguments) as JsonObject), ...changes });
+  const read = await tool.read(text, { limits: env.limits, repair: false });
+  if (!read.ok) throw invalid(read.issues.map(({ path, message }) => `${path} ${message}`.trim()).join('; '));
+
+  // Defaults stay as the approver saw them. A field that the schema does not declare is derived, and follows the edit.
+  const declared = fieldNamesOf(tool.spec.inputSchema).filter((field) => !fields.includes(field));
+  restoreDefaults(
+    read.input,
+    request.defaults.filter(({ path }) => declared.includes(String(path[0]))),
+  );
+  const pinned = pinInput(tool, read.arguments, read.input);
+  const altered = fields.find((field) => !isAsTyped(changes[field]!, pinned.input[field]));
+  if (altered !== undefined) throw invalid(`validation would change the value given for ${altered}`);
+  const moved = declared.find((field) => canonicalJson(pinned.input[field]) !== canonicalJson(request.input[field]));
+  if (moved !== undefined) throw invalid(`it would also change ${moved}`);
+  return { ...pinned, changes };
+}
+
+/** A time may come back in another spelling, since a `Date` keeps only the instant. */
+function isAsTyped(typed: JsonValue, validated: JsonValue | undefined): boolean {
+  if (typeof typed === 'string' && /^\d{4}-\d\d-\d\d/.test(typed) && new Date(typed).toJSON() === validated)
+    return true;
+  if (typeof typed !== 'object' || typeof validated !== 'object' || !typed || !validated) return typed === validated;
+  const keys = Object.keys(typed);
+  const isSameShape =
+    Array.isArray(typed) === Array.isArray(validated) && keys.length === Object.keys(validated).length;
+  return isSameShape && keys.every((key) => isAsTyped((typed as JsonObject)[key]!, (validated as JsonObject)[key]));
+}

@@ -1,0 +1,116 @@
+import type { JsonSchema, Principal } from '@countersign/core';
+import { findCall, findCalls, statusFilter, type Page, type PageOptions } from '../audit/find-calls.js';
+import { historyOf, type HistoryEntry } from '../audit/history.js';
+import { statusAt } from '../call/call-result.js';
+import type { CallState } from '../log/session-state.js';
+import { requirePrincipal, sameIdentity, viewerOf, type Caller } from '../principal.js';
+import { notFound, type Environment } from '../setup/environment.js';
+import type { ApprovalStatus } from '../store/store.js';
+import { approvalRequestOf, approvalStatusAt, type ApprovalRequest } from './approval-request.js';
+import { audiencesFor } from './audiences.js';
+import { decide, type Answer } from './decide.js';
+import { isRequester, toolOf, whyNotEntitled } from './entitlement.js';
+
+export type ApprovalAction = 'approve' | 'reject' | 'withdraw' | 'settle';
+
+export interface ListedApproval extends ApprovalRequest {
+  /** What the principal given as `for` may do now. */
+  readonly allowed?: readonly ApprovalAction[];
+}
+
+export interface ApprovalDetails extends ListedApproval {
+  readonly history: readonly HistoryEntry[];
+  /** The tool's description and input schema, while the tool is the one that was asked for. */
+  readonly description?: string;
+  readonly inputSchema?: JsonSchema;
+}
+
+export interface ApprovalFilters extends PageOptions {
+  /** Only the requests that this principal may decide, or could have. Without it, those of every tenant. */
+  readonly for?: Caller;
+  /** With `for`: also the requests that the principal made. */
+  readonly includeOwn?: boolean;
+  readonly status?: ApprovalStatus | readonly ApprovalStatus[];
+}
+
+/** A decision is recorded and runs nothing: `resume`, or a worker, does that. A refused one throws a coded error. */
+export interface Approvals {
+  list(filters?: ApprovalFilters): Promise<Page<ListedApproval>>;
+  /** With `for`, a request that the principal neither made nor may decide is not found. */
+  get(id: string, options?: { readonly for?: Caller }): Promise<ApprovalDetails>;
+  approve(
+    id: string,
+    answer: { readonly by: Caller; readonly edit?: object; readonly comment?: string },
+  ): Promise<ApprovalRequest>;
+  reject(id: string, answer: { readonly by: Caller; readonly reason?: string }): Promise<ApprovalRequest>;
+  withdraw(id: string, answer: { readonly by: Caller }): Promise<ApprovalRequest>;
+}
+
+const STATUSES: readonly ApprovalStatus[] = ['pending', 'approved', 'rejected', 'withdrawn', 'expired'];
+
+export function createApprovals(env: Environment): Approvals {
+  async function answer(id: string, by: unknown, rest: Omit<Answer, 'by'>): Promise<ApprovalRequest> {
+    const decider = requirePrincipal(by, '"by"');
+    const { journal, call } = await findCall(env, id, 'approval');
+    await decide(env, journal, call.id, { ...rest, by: decider });
+    return approvalRequestOf(journal.state.calls.get(call.id)!, Date.now());
+  }
+
+  return {
+    async list(filters = {}) {
+      const viewer = viewerOf(filters);
+      const includeOwn = filters.includeOwn === true;
+      const wanted = statusFilter(filters.status, STATUSES);
+      // A request expires without an append, so the index may still have it as pending.
+      const approvals = wanted.includes('expired') ? [...new Set([...wanted, 'pending' as const])] : wanted;
+      const now = Date.now();
+      return findCalls(
+        env,
+        { approvals, ...(viewer && { audiences: audiencesFor(viewer, includeOwn) }) },
+        filters,
+        (call) =>
+          call.request && wanted.includes(approvalStatusAt(call, now))
+            ? viewFor(env, call, viewer, includeOwn, now)
+            : undefined,
+      );
+    },
+    async get(id, options) {
+      const viewer = viewerOf(options);
+      const { call } = await findCall(env, id, 'approval');
+      const view = await viewFor(env, call, viewer, true, Date.now());
+      if (!view) throw notFound('approval', id);
+      const tool = toolOf(env, call);
+      const { description, inputSchema } =
+        tool?.fingerprint === call.request!.fingerprint ? tool.spec : ({} as Partial<ApprovalDetails>);
+      return { ...view, history: historyOf(call), ...(inputSchema && { description, inputSchema }) };
+    },
+    approve: (id, given) => answer(id, given?.by, { decision: 'approved', edit: given?.edit, comment: given?.comment }),
+    reject: (id, given) => answer(id, given?.by, { decision: 'rejected', comment: given?.reason }),
+    withdraw: (id, given) => answer(id, given?.by, { decision: 'withdrawn' }),
+  };
+}
+
+async function viewFor(
+  env: Environment,
+  call: CallState,
+  viewer: Principal | undefined,
+  includeOwn: boolean,
+  now: number,
+): Promise<ListedApproval | undefined> {
+  if (!viewer) return approvalRequestOf(call, now);
+  const isOwn = isRequester(call, viewer);
+  const mayDecide = (await whyNotEntitled(env, call, viewer)) === undefined;
+  const hasDecided = sameIdentity(call.decision?.by, viewer) && !isOwn;
+  if (!mayDecide && !hasDecided && !(isOwn && includeOwn)) return undefined;
+  const isPending = approvalStatusAt(call, now) === 'pending';
+  const may: Record<ApprovalAction, boolean> = {
+    approve: isPending && mayDecide,
+    reject: isPending && mayDecide,
+    withdraw: isPending && isOwn,
+    settle: mayDecide && statusAt(call, now) === 'unknown',
+  };
+  return {
+    ...approvalRequestOf(call, now),
+    allowed: (Object.keys(may) as ApprovalAction[]).filter((action) => may[action]),
+  };
+}

@@ -1,0 +1,67 @@
+import { CountersignError, type Principal } from '@countersign/core';
+import { denied } from '../call/outcomes.js';
+import { approvalIdOf } from '../log/ids.js';
+import type { Journal } from '../log/journal.js';
+import type { Decision, NewEvent } from '../log/log-event.js';
+import type { CallState } from '../log/session-state.js';
+import { notFound, type Environment } from '../setup/environment.js';
+import { applyEdit } from './apply-edit.js';
+import { approvalStatusAt } from './approval-request.js';
+import { inputOf, isInScope, isRequester, whyNotEligible, whyNotEntitled } from './entitlement.js';
+
+export interface Answer {
+  readonly decision: Exclude<Decision, 'expired'>;
+  readonly by: Principal | undefined;
+  readonly comment?: string | undefined;
+  readonly edit?: unknown;
+}
+
+const MAX_COMMENT_CHARS = 10_000;
+
+/** Records the first valid answer to a request. It runs nothing. */
+export async function decide(env: Environment, journal: Journal, callId: string, answer: Answer): Promise<void> {
+  const { decision, by, comment } = answer;
+  const call = journal.state.calls.get(callId)!;
+  const forbid = (why: string | undefined): void => {
+    if (why) throw new CountersignError('forbidden', `${JSON.stringify(by?.id)} may not answer this request: ${why}.`);
+  };
+  if (comment !== undefined && (typeof comment !== 'string' || comment.length > MAX_COMMENT_CHARS)) {
+    throw new CountersignError(
+      'invalid_request',
+      `A comment or reason must be text of at most ${MAX_COMMENT_CHARS} characters.`,
+    );
+  }
+  if (!isInScope(env, call, by)) throw notFound('approval', approvalIdOf(callId));
+  const isWithdrawal = decision === 'withdrawn';
+  if (isWithdrawal)
+    forbid(call.request!.requester && !isRequester(call, by) ? 'only its requester may withdraw it' : undefined);
+  else forbid(whyNotEligible(env, call, by));
+  requirePending(call, Date.now());
+  if (decision === 'approved' && !env.signer.verifies(call)) {
+    throw new CountersignError(
+      'changed',
+      'This request does not carry a valid signature, so it cannot be approved. Reject it, and have it made again.',
+    );
+  }
+
+  const edit = answer.edit === undefined ? undefined : await applyEdit(env, call, answer.edit);
+  if (!isWithdrawal) forbid(await whyNotEntitled(env, call, by, () => inputOf(env, call, edit ?? call.request!)));
+
+  await journal.commit((state, now): NewEvent[] => {
+    const latest = state.calls.get(callId);
+    if (!latest) throw notFound('approval', approvalIdOf(callId));
+    requirePending(latest, now);
+    const fields = { ...(by && { by }), ...(comment !== undefined && { comment }), ...(edit && { edit }) };
+    const decided = env.signer.sign({ type: 'approval.decided', callId, decision, ...fields }, now, call.request);
+    if (decision === 'approved') return [decided];
+    const why = isWithdrawal ? 'the requester withdrew it.' : `it was rejected.${comment ? ` Reason: ${comment}` : ''}`;
+    return [decided, { type: 'call.finished', callId, outcome: denied(env, decision, why) }];
+  });
+}
+
+function requirePending(call: CallState, now: number): void {
+  const status = approvalStatusAt(call, now);
+  if (status === 'expired') throw new CountersignError('expired', 'This request has expired. The call did not run.');
+  if (status !== 'pending')
+    throw new CountersignError('already_decided', `This request was already ${status}. The first decision stands.`);
+}

@@ -1,0 +1,104 @@
+import type { JsonObject, Principal } from '@countersign/core';
+import { cloneJson, parseDuration } from '@countersign/core/internal';
+import { isoTime } from '../approvals/approval-request.js';
+import { statusAt } from '../call/call-result.js';
+import { approvalIdOf, sessionIdOf } from '../log/ids.js';
+import { finalInput, type CallState } from '../log/session-state.js';
+import { tenantOf } from '../principal.js';
+import type { Environment } from '../setup/environment.js';
+import type { CallStatus } from '../store/store.js';
+import { findCall, findCalls, invalidFilter, statusFilter, type Page, type PageOptions } from './find-calls.js';
+import { historyOf, type HistoryEntry } from './history.js';
+import { redactorFor } from './sensitive.js';
+
+/** A call from proposal to end, with sensitive fields hidden. */
+export interface AuditRecord {
+  readonly callId: string;
+  readonly sessionId: string;
+  readonly approvalId?: string;
+  readonly tool: string;
+  readonly requester?: Principal;
+  readonly status: CallStatus;
+  /** ISO time of the proposal. */
+  readonly at: string;
+  /** The input that ran or would run. Absent when the call was refused before it had one. */
+  readonly input?: JsonObject;
+  readonly history: readonly HistoryEntry[];
+}
+
+export interface AuditFilters extends PageOptions {
+  /** Null selects the calls that have no tenant. */
+  readonly tenant?: string | null;
+  readonly tool?: string;
+  readonly status?: CallStatus | readonly CallStatus[];
+  /** Proposed at or after this time. */
+  readonly from?: Date | string;
+  /** Proposed before this time. */
+  readonly to?: Date | string;
+}
+
+/** Trusted server calls: a transport decides who may read them, and passes the reader's tenant. */
+export interface Audit {
+  list(filters?: AuditFilters): Promise<Page<AuditRecord>>;
+  get(callId: string): Promise<AuditRecord>;
+  /** Removes the finished sessions that have been still for this long, such as `'90d'`, and counts them. */
+  prune(options: { readonly olderThan: string | number }): Promise<number>;
+}
+
+/** Where the index may have a call of each status, since time moves calls on without an append. */
+const INDEXED_AS: Record<CallStatus, CallStatus[]> = {
+  ok: ['ok'],
+  error: ['error'],
+  denied: ['denied', 'waiting'],
+  waiting: ['waiting'],
+  running: ['running'],
+  unknown: ['unknown', 'running', 'waiting'],
+};
+
+export function createAudit(env: Environment): Audit {
+  return {
+    async list(filters = {}) {
+      const { tenant, tool, status, from, to } = filters;
+      const wanted = statusFilter(status, Object.keys(INDEXED_AS) as CallStatus[]);
+      const query = {
+        ...(status !== undefined && { statuses: [...new Set(wanted.flatMap((one) => INDEXED_AS[one]))] }),
+        ...(tenant !== undefined && { tenant: tenant === null ? null : String(tenant) }),
+        ...(tool !== undefined && { tool: String(tool) }),
+        ...(from !== undefined && { from: timeOf(from, 'from') }),
+        ...(to !== undefined && { to: timeOf(to, 'to') }),
+      };
+      const now = Date.now();
+      return findCalls(env, query, filters, (call) => {
+        const isTenants = query.tenant === undefined || query.tenant === (tenantOf(call.requester) ?? null);
+        return isTenants && wanted.includes(statusAt(call, now)) ? auditRecordOf(call, now) : undefined;
+      });
+    },
+    get: async (callId) => auditRecordOf((await findCall(env, callId, 'call')).call, Date.now()),
+    prune: async (options) => env.store.prune(Date.now() - parseDuration(options?.olderThan, 'olderThan')),
+  };
+}
+
+function timeOf(given: Date | string, option: string): number {
+  // A time with no zone would mean something else on each machine.
+  const isExact = typeof given !== 'string' || /^\d{4}-\d\d-\d\d(T[\d:.]+(Z|[+-]\d\d:\d\d))?$/.test(given);
+  const time = isExact ? new Date(given).getTime() : NaN;
+  if (Number.isNaN(time))
+    throw invalidFilter(`${option} must be a Date, a day such as 2027-03-01, or an ISO time with its zone.`);
+  return time;
+}
+
+function auditRecordOf(call: CallState, now: number): AuditRecord {
+  const hide = redactorFor(call);
+  const input = finalInput(call)?.input;
+  return {
+    callId: call.id,
+    sessionId: sessionIdOf(call.id),
+    ...(call.request && { approvalId: approvalIdOf(call.id) }),
+    tool: call.name,
+    ...(call.requester && { requester: call.requester }),
+    status: statusAt(call, now),
+    at: isoTime(call.proposedAt),
+    ...(input !== undefined && { input: hide.input(cloneJson(input)) }),
+    history: historyOf(call, hide),
+  };
+}

@@ -1,0 +1,92 @@
+import { CountersignError } from '@countersign/core';
+import { callIdFrom, sessionIdOf } from '../log/ids.js';
+import type { Journal } from '../log/journal.js';
+import type { CallState } from '../log/session-state.js';
+import { notFound, type Environment } from '../setup/environment.js';
+import type { CallPosition, CallQuery } from '../store/store.js';
+
+export interface PageOptions {
+  /** Default 50, at most 1,000. */
+  readonly limit?: number;
+  /** From the previous page. */
+  readonly cursor?: string;
+  /** By the time of the call. Default `'oldest'` first. */
+  readonly order?: 'oldest' | 'newest';
+}
+
+export interface Page<Item> {
+  readonly items: Item[];
+  /** Absent on the last page. */
+  readonly cursor?: string;
+}
+
+const MAX_LIMIT = 1000;
+
+export const invalidFilter = (message: string): CountersignError => new CountersignError('invalid_request', message);
+
+/** The call that a call's or an approval's id names, in its session's journal. */
+export async function findCall(
+  env: Environment,
+  id: unknown,
+  kind: 'call' | 'approval',
+): Promise<{ journal: Journal; call: CallState }> {
+  const callId = callIdFrom(id, kind);
+  if (!callId) throw notFound(kind, id);
+  const journal = env.journal(sessionIdOf(callId));
+  await journal.refresh();
+  const call = journal.state.calls.get(callId);
+  if (!call || (kind === 'approval' && !call.request)) throw notFound(kind, id);
+  return { journal, call };
+}
+
+/** A page of the calls that the index finds and `present` keeps. The index narrows; the log decides. */
+export async function findCalls<Item>(
+  env: Environment,
+  filters: Omit<CallQuery, 'order' | 'after' | 'limit'>,
+  { limit = 50, cursor, order = 'oldest' }: PageOptions,
+  present: (call: CallState) => Item | undefined | Promise<Item | undefined>,
+): Promise<Page<Item>> {
+  if (!Number.isInteger(limit) || limit < 1 || limit > MAX_LIMIT)
+    throw invalidFilter(`limit must be a whole number from 1 to ${MAX_LIMIT}.`);
+  if (order !== 'oldest' && order !== 'newest') throw invalidFilter("order must be 'oldest' or 'newest'.");
+  const items: Item[] = [];
+  let after = cursor === undefined ? undefined : fromCursor(cursor);
+  let last: CallPosition | undefined;
+  for (;;) {
+    // One more than the page holds tells whether there is another page.
+    const found = await env.store.listCalls({ ...filters, order, limit: limit + 1, ...(after && { after }) });
+    const journals = new Map(found.map(({ callId }) => [sessionIdOf(callId), env.journal(sessionIdOf(callId))]));
+    await Promise.all([...journals.values()].map((journal) => journal.refresh()));
+    for (const position of found) {
+      const call = journals.get(sessionIdOf(position.callId))!.state.calls.get(position.callId);
+      const item = call && (await present(call));
+      if (item === undefined) continue;
+      if (items.length === limit) return { items, cursor: toCursor(last!) };
+      items.push(item);
+      last = position;
+    }
+    if (found.length <= limit) return { items };
+    after = found.at(-1);
+  }
+}
+
+function toCursor({ createdAt, callId }: CallPosition): string {
+  return Buffer.from(`${createdAt} ${callId}`).toString('base64url');
+}
+
+function fromCursor(cursor: string): CallPosition {
+  const [time, id] = Buffer.from(String(cursor), 'base64url').toString().split(' ');
+  const callId = callIdFrom(id, 'call');
+  if (!callId || !/^\d{1,15}$/.test(time!)) throw invalidFilter('cursor must be one that a previous page gave.');
+  return { createdAt: Number(time), callId };
+}
+
+/** A status filter as a list, checked against the statuses that exist. */
+export function statusFilter<Status extends string>(
+  given: Status | readonly Status[] | undefined,
+  all: readonly Status[],
+): readonly Status[] {
+  const statuses = given === undefined ? all : ([given].flat() as Status[]);
+  if (statuses.length > 0 && statuses.every((status) => all.includes(status))) return statuses;
+  throw invalidFilter(`status must be one or more of: ${all.join(', ')}.`);
+}

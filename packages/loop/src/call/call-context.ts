@@ -1,0 +1,73 @@
+import { ToolContext, type JsonObject, type Principal, type Progress, type Session } from '@countersign/core';
+import type { GrantedApproval } from '@countersign/core/internal';
+import { approvalIdOf } from '../log/ids.js';
+import type { StateChanges } from '../log/log-event.js';
+import type { CallState } from '../log/session-state.js';
+import { redactorFor } from '../audit/sensitive.js';
+import type { Drive } from '../run/drive.js';
+import { sessionViewOf } from '../run/session-view.js';
+import { StateDraft } from './state-draft.js';
+
+/** Its parts are made when they are first read, since most handlers read few of them. */
+export class CallContext extends ToolContext {
+  readonly callId: string;
+  readonly idempotencyKey: string;
+  readonly approval: GrantedApproval | undefined;
+  readonly #drive: Drive;
+  #session: Session | undefined;
+  #draft: StateDraft | undefined;
+  #controller: AbortController | undefined;
+
+  constructor(
+    drive: Drive,
+    { id, decision }: CallState,
+    readonly principal: Principal | undefined,
+  ) {
+    super();
+    this.#drive = drive;
+    this.callId = id;
+    this.idempotencyKey = id;
+    this.approval = decision && {
+      id: approvalIdOf(id),
+      at: new Date(decision.at).toISOString(),
+      ...(decision.by && { by: decision.by }),
+      ...(decision.comment !== undefined && { comment: decision.comment }),
+    };
+  }
+
+  get session(): Session {
+    return (this.#session ??= sessionViewOf(this.#drive.state));
+  }
+
+  get state(): JsonObject {
+    return (this.#draft ??= new StateDraft(this.#drive.state.values)).view;
+  }
+
+  get signal(): AbortSignal {
+    return (this.#controller ??= new AbortController()).signal;
+  }
+
+  readonly progress = (update: string | Progress): void => {
+    const call = this.#drive.state.calls.get(this.callId);
+    if (!call || call.outcome) return;
+    const { message, progress, total } = typeof update === 'string' ? ({ message: update } as Progress) : update;
+    this.#drive.emit({
+      type: 'call.progress',
+      sessionId: this.#drive.state.id,
+      callId: call.id,
+      name: call.name,
+      ...(message !== undefined && { message: redactorFor(call).echoes(message) }),
+      ...(progress !== undefined && { progress }),
+      ...(total !== undefined && { total }),
+    });
+  };
+
+  // Static, so that a handler finds no way to them on its context.
+  static abort(ctx: CallContext, reason: unknown): void {
+    (ctx.#controller ??= new AbortController()).abort(reason);
+  }
+
+  static stateChanges(ctx: CallContext): StateChanges | undefined {
+    return ctx.#draft?.changes();
+  }
+}

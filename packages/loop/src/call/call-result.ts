@@ -1,0 +1,65 @@
+import type { Issue, JsonValue, Repair } from '@countersign/core';
+import { cloneJson } from '@countersign/core/internal';
+import { approvalIdOf, sessionIdOf } from '../log/ids.js';
+import type { CallErrorCode, DenialReason, Outcome } from '../log/log-event.js';
+import { loggedStatusOf } from '../log/session-index.js';
+import { overdueAt, phaseOf, type CallState } from '../log/session-state.js';
+import { contentOf } from '../log/transcript.js';
+import type { CallStatus } from '../store/store.js';
+
+export interface CallError {
+  readonly code: CallErrorCode;
+  readonly message: string;
+  readonly issues?: readonly Issue[];
+}
+
+interface CallFields {
+  readonly sessionId: string;
+  readonly callId: string;
+  readonly name: string;
+  /** What the model reads. */
+  readonly content: string;
+  readonly repairs: readonly Repair[];
+  /** The result as it was recorded: JSON, or the text of a text result. */
+  readonly value?: JsonValue;
+  readonly error?: CallError;
+  readonly reason?: DenialReason;
+  /** Present from the time that the call asks for approval. */
+  readonly approvalId?: string;
+}
+
+export type CallResult = CallFields &
+  (
+    | { readonly status: 'ok'; readonly value: JsonValue }
+    | { readonly status: 'error'; readonly error: CallError }
+    | { readonly status: 'denied'; readonly reason: DenialReason }
+    | { readonly status: 'waiting'; readonly approvalId: string }
+    | { readonly status: 'running' | 'unknown' }
+  );
+
+/** The status at `now`, which may be ahead of the log: nothing has to be running for a deadline to pass. */
+export function statusAt(call: CallState, now: number): CallStatus {
+  if (overdueAt(call) > now) return loggedStatusOf(call);
+  return call.started ? 'unknown' : 'denied';
+}
+
+/** The call as the log has it. */
+export function callResultOf(call: CallState): CallResult {
+  return {
+    sessionId: sessionIdOf(call.id),
+    callId: call.id,
+    name: call.name,
+    status: loggedStatusOf(call),
+    content: contentOf(call, phaseOf(call)),
+    repairs: cloneJson(call.request?.repairs ?? call.started?.repairs ?? []),
+    ...(call.request && { approvalId: approvalIdOf(call.id) }),
+    ...(call.outcome && detailOf(call.outcome)),
+  } as CallResult;
+}
+
+export function detailOf(outcome: Outcome): Pick<CallFields, 'value' | 'error' | 'reason'> {
+  if (outcome.status === 'denied') return { reason: outcome.reason };
+  if (outcome.status === 'ok') return { value: outcome.format === 'json' ? JSON.parse(outcome.text) : outcome.text };
+  const { code, text: message, issues } = outcome;
+  return { error: { code, message, ...(issues && { issues: cloneJson(issues) }) } };
+}

@@ -1,0 +1,96 @@
+import type { JsonObject, JsonValue } from '@countersign/core';
+import {
+  canonicalJson,
+  classSupport,
+  cloneJson,
+  isObject,
+  kindOf,
+  setOwn,
+  toJsonValue,
+} from '@countersign/core/internal';
+import { sensitivePaths } from '../audit/sensitive.js';
+import type { FilledDefault, Path, PinnedInput } from '../log/log-event.js';
+import type { BoundTool } from '../setup/bind-tool.js';
+
+type Container = Record<string | number, unknown>;
+
+const isContainer = (value: unknown): value is Container => typeof value === 'object' && value !== null;
+
+/** Every validated field of a handler's input, as JSON, under its name in the arguments. */
+export function snapshotOf(input: unknown): JsonObject {
+  return toJsonValue(input, 'snapshot') as JsonObject;
+}
+
+export function matchesSnapshot(input: unknown, snapshot: JsonValue | undefined): boolean {
+  return canonicalJson(snapshotOf(input)) === canonicalJson(snapshot);
+}
+
+export function pinInput(tool: BoundTool, args: JsonObject, input: unknown): PinnedInput {
+  const snapshot = snapshotOf(input);
+  const defaults: FilledDefault[] = [];
+  findDefaults(snapshot, args, input, [], defaults);
+  return {
+    arguments: JSON.stringify(args),
+    defaults,
+    input: snapshot,
+    ...(tool.hasSensitive && { sensitive: sensitivePaths(tool.spec, snapshot) }),
+  };
+}
+
+function findDefaults(snapshot: unknown, args: unknown, live: unknown, path: Path, found: FilledDefault[]): void {
+  if (!isContainer(snapshot) || !isContainer(args) || Array.isArray(snapshot) !== Array.isArray(args)) return;
+  for (const [name, value] of Object.entries(snapshot)) {
+    const held = isContainer(live) ? live[propertyOf(live, name)] : undefined;
+    if (Object.hasOwn(args, name)) {
+      if (isContainer(value)) findDefaults(value, args[name], held, [...path, name], found);
+    } else if (!Array.isArray(snapshot)) {
+      found.push({
+        path: [...path, name],
+        value: value as JsonValue,
+        ...(kindOf(held) === 'Date' && { isDate: true }),
+      });
+    }
+  }
+}
+
+/** Puts defaults that were computed earlier into a freshly validated input. */
+export function restoreDefaults(input: unknown, defaults: readonly FilledDefault[]): void {
+  for (const { path, value, isDate } of defaults) {
+    const holder = path
+      .slice(0, -1)
+      .reduce<unknown>((at, name) => (isContainer(at) ? ownValue(at, name) : undefined), input);
+    if (isContainer(holder)) restore(holder, path.at(-1)!, value, isDate);
+  }
+}
+
+/** Replaces only the leaves that differ, so that a default keeps its class. */
+function restore(holder: Container, name: string | number, value: JsonValue, isDate = false): void {
+  const fresh = ownValue(holder, name);
+  if (fresh !== undefined && matchesSnapshot(fresh, value)) return;
+  const isSameShape = Array.isArray(fresh)
+    ? Array.isArray(value) && value.length === fresh.length
+    : isObject(fresh) && isObject(value);
+  if (isSameShape) {
+    for (const [key, inner] of Object.entries(value as JsonObject)) restore(fresh as Container, key, inner);
+    return;
+  }
+  // What cannot be restored is left as it is: the comparison with the snapshot then refuses the call.
+  if (Object.isFrozen(holder)) return;
+  if (isDate || kindOf(fresh) === 'Date') setOwn(holder, propertyOf(holder, name), new Date(value as string));
+  else if (typeof fresh === 'bigint') setOwn(holder, propertyOf(holder, name), BigInt(value as string));
+  else if (!isObject(fresh)) setOwn(holder, propertyOf(holder, name), cloneJson(value));
+}
+
+function propertyOf(holder: object, name: string | number): string | number {
+  return (
+    classSupport()
+      ?.fieldsOf(holder)
+      ?.find(([field]) => field === name)?.[1] ?? name
+  );
+}
+
+/** Paths come from the log, so they must not lead up a prototype chain. */
+function ownValue(holder: Container, name: string | number): unknown {
+  const property = propertyOf(holder, name);
+  return Object.hasOwn(holder, property) ? holder[property] : undefined;
+}

@@ -1,0 +1,68 @@
+import { ToolError } from '@countersign/core';
+import type { Change } from '../log/journal.js';
+import type { CallFinished, CallStarted, NewEvent } from '../log/log-event.js';
+import { phaseOf, type CallState } from '../log/session-state.js';
+import type { Drive } from '../run/drive.js';
+import type { ClearedCall } from './claim.js';
+import { encode } from './encode.js';
+import type { Ending, Execution } from './execute.js';
+import { failed, refusal } from './outcomes.js';
+
+/** Encodes how an attempt ended and appends it. A result that comes after the deadline is appended when it comes. */
+export async function record(
+  drive: Drive,
+  { call, verdict }: ClearedCall,
+  started: CallStarted,
+  execution: Execution,
+): Promise<void> {
+  const { env, journal } = drive;
+  const save = (change: Change): Promise<void> => env.unsaved.save(journal, change);
+  const finish = (ending: Ending): Promise<void> =>
+    save(finishing(started, encode(env, call, verdict.tool, execution.ctx, ending)));
+  if ('ending' in execution) return finish(execution.ending);
+
+  const cause = 'skipped' in execution ? execution.skipped : execution.interrupted;
+  const what = cause === 'timeout' ? 'passed its deadline' : 'was cancelled';
+  if ('skipped' in execution) {
+    return save(
+      whileRunning(started, refusal(call, failed(env, cause, `This call did not run: it ${what} before it began.`))),
+    );
+  }
+  if (started.repeatable === 'readOnly') {
+    const outcome = failed(env, cause, `This call ${what}. It changed nothing.`);
+    return save(whileRunning(started, { type: 'call.finished', callId: call.id, outcome }));
+  }
+
+  const lost = save(whileRunning(started, { type: 'call.lost', callId: call.id, cause }));
+  const where = { sessionId: drive.state.id, callId: call.id, tool: call.name };
+  execution.late
+    .then((ending) => {
+      // A handler that breaks off when it is aborted may have acted first. Only its own word says that it did not.
+      if ('returned' in ending || ending.threw instanceof ToolError) return finish(ending);
+      if (ending.threw !== execution.ctx.signal.reason) env.report(ending.threw, where);
+    })
+    .catch((error: unknown) => env.report(error, where));
+  return lost;
+}
+
+function finishing({ callId, attempt }: CallStarted, result: Pick<CallFinished, 'outcome' | 'state'>): Change {
+  return (state) => {
+    const call = state.calls.get(callId);
+    if (!call || isRecorded(call, attempt)) return undefined;
+    // One attempt's failure says nothing about the attempt that has taken its place.
+    if (call.started?.attempt !== attempt && result.outcome.status !== 'ok') return undefined;
+    return [{ type: 'call.finished', callId, attempt, ...result }];
+  };
+}
+
+/** An append can commit and still reject, when the connection breaks before the answer. */
+function isRecorded(call: CallState, attempt: number): boolean {
+  return call.history.some((event) => event.type === 'call.finished' && event.attempt === attempt);
+}
+
+function whileRunning({ callId, attempt }: CallStarted, event: NewEvent): Change {
+  return (state) => {
+    const call = state.calls.get(callId);
+    return call && phaseOf(call) === 'running' && call.started!.attempt === attempt ? [event] : undefined;
+  };
+}

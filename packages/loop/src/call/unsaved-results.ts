@@ -1,0 +1,51 @@
+import type { Change, Journal } from '../log/journal.js';
+
+const RETRY_MS = 1000;
+
+interface Unsaved {
+  readonly journal: Journal;
+  readonly change: Change;
+}
+
+/** Results that the store would not take. They are offered again, so that an outage does not make a known outcome unknown. */
+export class UnsavedResults {
+  private readonly results = new Set<Unsaved>();
+  private timer: NodeJS.Timeout | undefined;
+  private isClosed = false;
+
+  /** Rejects if the store does, and keeps the change for later. */
+  async save(journal: Journal, change: Change): Promise<void> {
+    try {
+      await journal.commit(change);
+    } catch (error) {
+      this.results.add({ journal, change });
+      this.retryLater();
+      throw error;
+    }
+  }
+
+  /** Saves what is kept for one session, or for all, and says whether there was any. Rejects if the store still fails. */
+  async flush(sessionId?: string): Promise<boolean> {
+    const due = [...this.results].filter(({ journal }) => sessionId === undefined || journal.state.id === sessionId);
+    for (const unsaved of due) {
+      await unsaved.journal.commit(unsaved.change);
+      this.results.delete(unsaved);
+    }
+    return due.length > 0;
+  }
+
+  /** One last try. */
+  async close(): Promise<void> {
+    this.isClosed = true;
+    clearTimeout(this.timer);
+    await this.flush();
+  }
+
+  private retryLater(): void {
+    if (this.timer || this.isClosed) return;
+    this.timer = setTimeout(() => {
+      this.timer = undefined;
+      this.flush().catch(() => this.retryLater());
+    }, RETRY_MS).unref();
+  }
+}

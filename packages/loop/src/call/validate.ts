@@ -1,0 +1,40 @@
+import type { Issue, JsonObject } from '@countersign/core';
+import { describeIssues } from '@countersign/core/internal';
+import type { PinnedInput } from '../log/log-event.js';
+import { finalInput, type CallState } from '../log/session-state.js';
+import type { BoundTool } from '../setup/bind-tool.js';
+import type { Environment } from '../setup/environment.js';
+import { denied, failed, masked } from './outcomes.js';
+import { rebuildInput } from './rebuild-input.js';
+import { refuse, type Refused, type Validated } from './verdict.js';
+
+/** Parses within the limits, repairs, and validates into a fresh input. A call that was pinned gets that very input. */
+export async function validate(env: Environment, call: CallState, tool: BoundTool): Promise<Validated | Refused> {
+  const invalid = (issues: readonly Issue[]): Refused =>
+    refuse(failed(env, 'invalid_arguments', describeIssues(call.name, issues, env.limits.errorChars), issues));
+  if (call.unreadable !== undefined) return invalid([{ path: '', message: call.unreadable }]);
+  try {
+    const pinned = finalInput(call);
+    if (pinned?.arguments !== undefined) return await revalidate(env, call, tool, pinned as PinnedInput);
+    const read = await tool.read(call.arguments, { limits: env.limits, repair: env.options.repair ?? true });
+    return read.ok ? read : invalid(read.issues);
+  } catch (error) {
+    return refuse(
+      masked(env, call, 'tool_failed', 'This call did not run: its arguments could not be checked.', error),
+    );
+  }
+}
+
+async function revalidate(
+  env: Environment,
+  call: CallState,
+  tool: BoundTool,
+  pinned: PinnedInput,
+): Promise<Validated | Refused> {
+  const { fingerprint, repairs = [] } = (call.request ?? call.started)!;
+  const changed = (how: string): Refused => refuse(denied(env, 'changed', `since it was requested, ${how}.`));
+  if (fingerprint !== tool.fingerprint) return changed("the tool's version or input schema has changed");
+  const rebuilt = await rebuildInput(tool, pinned, env.limits);
+  if ('problem' in rebuilt) return changed(rebuilt.problem);
+  return { arguments: JSON.parse(pinned.arguments) as JsonObject, input: rebuilt.input, repairs };
+}

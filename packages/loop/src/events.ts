@@ -1,0 +1,91 @@
+import type { JsonObject, Progress, Usage } from '@countersign/core';
+import { cloneJson } from '@countersign/core/internal';
+import { approvalRequestOf, redactRequest, type ApprovalRequest } from './approvals/approval-request.js';
+import { HIDDEN, redactorFor } from './audit/sensitive.js';
+import { callResultOf, type CallResult } from './call/call-result.js';
+import type { Logged, StopReason } from './log/log-event.js';
+import { finalInput, type CallState, type SessionState } from './log/session-state.js';
+import type { RunStatus } from './run/run-result.js';
+import type { Registry } from './setup/registry.js';
+
+interface OfCall {
+  readonly callId: string;
+  readonly name: string;
+}
+
+/** What a runtime reports as it works, with sensitive fields hidden. Later versions may add types. */
+export type RuntimeEvent = { readonly sessionId: string } & (
+  | { readonly type: 'run.started' }
+  | { readonly type: 'text.delta'; readonly text: string }
+  | { readonly type: 'model.replied'; readonly text: string; readonly usage?: Usage }
+  | ({ readonly type: 'call.proposed'; readonly arguments: string } & OfCall)
+  | { readonly type: 'approval.requested' | 'approval.decided'; readonly approval: ApprovalRequest }
+  | ({ readonly type: 'call.started'; readonly input: JsonObject; readonly attempt: number } & OfCall)
+  | ({ readonly type: 'call.progress' } & OfCall & Progress)
+  /** Also for a call that becomes `unknown`; it is then reported again when its outcome is known. */
+  | ({ readonly type: 'call.finished'; readonly result: CallResult } & OfCall)
+  | {
+      readonly type: 'run.finished';
+      readonly status: RunStatus;
+      readonly reason?: StopReason;
+      readonly text: string;
+      readonly usage: Usage;
+    }
+);
+
+export type EventListener = (event: RuntimeEvent) => unknown;
+
+/** How an event that has just been stored is announced. */
+export function publicEventsOf(event: Logged, state: SessionState, registry: Registry): RuntimeEvent[] {
+  const sessionId = state.id;
+  if (event.type === 'session.opened' || event.type === 'run.stopped') return [];
+  if (event.type === 'run.started') return [{ type: 'run.started', sessionId }];
+  if (event.type === 'model.replied') {
+    const usage = event.usage && { usage: { ...event.usage } };
+    const proposed = state.turn.map((call) => proposalOf(sessionId, call, registry));
+    return [{ type: 'model.replied', sessionId, text: state.run.text, ...usage }, ...proposed];
+  }
+
+  const call = state.calls.get(event.callId)!;
+  const hide = redactorFor(call);
+  const ofCall = { sessionId, callId: call.id, name: call.name };
+  switch (event.type) {
+    case 'call.proposed':
+      return [proposalOf(sessionId, call, registry)];
+    case 'approval.requested':
+    case 'approval.decided':
+      return [{ type: event.type, sessionId, approval: redactRequest(approvalRequestOf(call, event.at), hide) }];
+    case 'call.started':
+      return [
+        {
+          type: 'call.started',
+          ...ofCall,
+          input: hide.input(cloneJson(finalInput(call)!.input!)),
+          attempt: event.attempt,
+        },
+      ];
+    default: {
+      const isNews = event.type === 'call.lost' ? !event.retry : event.outcome === call.outcome;
+      if (!isNews) return [];
+      const { content, value, error, ...rest } = callResultOf(call);
+      const shown = {
+        content: hide.echoes(content),
+        ...(value !== undefined && { value: hide.echoes(value) }),
+        ...(error && { error: { ...error, message: hide.echoes(error.message) } }),
+      };
+      return [{ type: 'call.finished', ...ofCall, result: { ...rest, ...shown } as CallResult }];
+    }
+  }
+}
+
+/** Before validation a secret may be anywhere in the text, under a misspelt key or a misspelt tool. */
+function proposalOf(sessionId: string, call: CallState, registry: Registry): RuntimeEvent {
+  const isSafe = registry.agents.get(call.agent)?.tools.get(call.name)?.hasSensitive === false;
+  return {
+    type: 'call.proposed',
+    sessionId,
+    callId: call.id,
+    name: call.name,
+    arguments: isSafe ? call.arguments : HIDDEN,
+  };
+}

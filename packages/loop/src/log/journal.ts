@@ -1,0 +1,82 @@
+import { CountersignError } from '@countersign/core';
+import type { SessionIndex, Store } from '../store/store.js';
+import { fold } from './fold.js';
+import { LOG_FORMAT, type Logged, type NewEvent } from './log-event.js';
+import { indexOf } from './session-index.js';
+import { emptyState, type SessionState } from './session-state.js';
+
+/** Says what to append to the session as it now is. It is asked again after a lost append, so it has no effects. */
+export type Change = (state: SessionState, now: number) => readonly NewEvent[] | undefined;
+
+type Observer = (events: readonly Logged[], state: SessionState, index: SessionIndex) => void;
+
+/** One process's view of one session's log, and the only writer of logs. */
+export class Journal {
+  /** Replaced after a lost append: hold calls by id across an `await`, never by reference. */
+  state: SessionState;
+  /** While this process carries the session on, how long workers should leave it alone after each append. */
+  leaseMs = 0;
+  /** The state holds events that the store did not take. */
+  private stale = false;
+  private queue: Promise<unknown> = Promise.resolve();
+
+  constructor(
+    private readonly store: Store,
+    sessionId: string,
+    private readonly observe?: Observer,
+  ) {
+    this.state = emptyState(sessionId);
+  }
+
+  /** Reads what others have appended. */
+  refresh(): Promise<void> {
+    return this.inTurn(() => this.read());
+  }
+
+  /** Appends what `change` asks for, at the version that it saw. False when it asks for nothing. */
+  commit(change: Change): Promise<boolean> {
+    return this.inTurn(async () => {
+      if (this.stale) await this.read();
+      for (;;) {
+        const now = Date.now();
+        const expected = this.state.version;
+        const events = change(this.state, now);
+        if (!events) return false;
+        if (await this.append(events, now)) return true;
+        await this.read();
+        if (this.state.version <= expected) {
+          throw new CountersignError('not_found', `Session ${this.state.id} was removed from the store while in use.`);
+        }
+      }
+    });
+  }
+
+  private async append(added: readonly NewEvent[], now: number): Promise<boolean> {
+    const { state } = this;
+    const expected = state.version;
+    const events = added.map((event): Logged => ({ v: LOG_FORMAT, at: now, ...event }));
+    // The index commits with the events, so they are folded before the store has taken them.
+    this.stale = true;
+    for (const event of events) fold(state, event);
+    const index = indexOf(state, events, now, now + this.leaseMs);
+    if (!(await this.store.append(state.id, expected, events, index))) return false;
+    this.stale = false;
+    this.observe?.(events, state, index);
+    return true;
+  }
+
+  private async read(): Promise<void> {
+    const state = this.stale ? emptyState(this.state.id) : this.state;
+    const events = await this.store.read(state.id, state.version);
+    this.stale = true;
+    for (const event of events) fold(state, event as Logged);
+    this.state = state;
+    this.stale = false;
+  }
+
+  private inTurn<T>(work: () => Promise<T>): Promise<T> {
+    const result = this.queue.then(work, work);
+    this.queue = result;
+    return result;
+  }
+}

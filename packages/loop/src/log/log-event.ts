@@ -1,0 +1,169 @@
+// The stored format. What a released version wrote must stay readable: add events and optional fields, and give any
+// other change a new `v` with a reader for the old one.
+import type { AssistantPart, Issue, JsonObject, JsonValue, Principal, Repair, Usage } from '@countersign/core';
+import type { FunctionRef } from '@countersign/core/internal';
+
+export const LOG_FORMAT = 1;
+
+export type CallErrorCode =
+  'unknown_tool' | 'invalid_arguments' | 'policy_failed' | 'tool_failed' | 'invalid_output' | 'timeout' | 'cancelled';
+
+export type DenialReason = 'forbidden' | 'rejected' | 'expired' | 'withdrawn' | 'changed';
+
+export type StopReason = 'max_steps' | 'cancelled' | 'length' | 'filtered' | 'model_failed';
+
+export type Decision = 'approved' | 'rejected' | 'withdrawn' | 'expired';
+
+export type Outcome =
+  | {
+      readonly status: 'ok';
+      readonly format: 'text' | 'json';
+      readonly text: string;
+      /** What the model reads, where that is not `text`. */
+      readonly shown?: string;
+    }
+  | {
+      readonly status: 'error';
+      readonly code: CallErrorCode;
+      readonly text: string;
+      readonly issues?: readonly Issue[];
+    }
+  | { readonly status: 'denied'; readonly reason: DenialReason; readonly text: string };
+
+export type Path = readonly (string | number)[];
+
+/** A value that validation filled in. It may be computed, so it is kept and not asked for again. */
+export interface FilledDefault {
+  readonly path: Path;
+  readonly value: JsonValue;
+  readonly isDate?: true;
+}
+
+/** Enough to rebuild a handler's input in another process, and to prove that it is the same. */
+export interface PinnedInput {
+  /** The repaired arguments, as JSON text. */
+  readonly arguments: string;
+  readonly defaults: readonly FilledDefault[];
+  readonly input: JsonObject;
+  readonly sensitive?: readonly Path[];
+}
+
+export type ApproverRef = readonly string[] | FunctionRef;
+
+export interface SessionOpened {
+  readonly type: 'session.opened';
+  readonly kind: 'run' | 'call';
+  readonly principal?: Principal;
+  readonly keyed?: true;
+}
+
+export interface RunStarted {
+  readonly type: 'run.started';
+  readonly runId: string;
+  readonly input: string;
+  readonly principal?: Principal;
+  readonly agent?: string;
+  /** Present when they differ from the previous run's. Empty means none. */
+  readonly instructions?: string;
+  readonly maxSteps: number;
+}
+
+export interface RunStopped {
+  readonly type: 'run.stopped';
+  readonly reason: StopReason;
+}
+
+export interface ModelReplied {
+  readonly type: 'model.replied';
+  readonly parts: readonly AssistantPart[];
+  readonly usage?: Usage;
+  /** By call id, why its arguments cannot be read. */
+  readonly unreadable?: Readonly<Record<string, string>>;
+}
+
+export interface CallProposed {
+  readonly type: 'call.proposed';
+  readonly callId: string;
+  readonly name: string;
+  readonly arguments: string;
+  readonly unreadable?: string;
+  readonly agent?: string;
+}
+
+export interface ApprovalRequested extends PinnedInput {
+  readonly type: 'approval.requested';
+  readonly callId: string;
+  readonly tool: string;
+  readonly bindingId: string;
+  readonly fingerprint: string;
+  readonly repairs: readonly Repair[];
+  readonly summary: string;
+  readonly requester?: Principal;
+  /** The decider must satisfy each. None makes it a confirmation. */
+  readonly approvers: readonly ApproverRef[];
+  readonly editable: readonly string[];
+  readonly expiresAt?: number;
+  readonly signature?: string;
+}
+
+export interface ApprovalDecided {
+  readonly type: 'approval.decided';
+  readonly callId: string;
+  readonly decision: Decision;
+  readonly by?: Principal;
+  readonly comment?: string;
+  readonly edit?: PinnedInput & { readonly changes: JsonObject };
+  readonly signature?: string;
+}
+
+/** An approved call's input is in its request or edit. Any other call's is here. */
+export interface CallStarted extends Partial<PinnedInput> {
+  readonly type: 'call.started';
+  readonly callId: string;
+  readonly bindingId: string;
+  readonly attempt: number;
+  readonly deadline: number;
+  readonly repeatable?: 'readOnly' | 'idempotent';
+  readonly fingerprint?: string;
+  readonly repairs?: readonly Repair[];
+}
+
+/** An attempt gave no result in time. Its handler may have acted, and may still act. */
+export interface CallLost {
+  readonly type: 'call.lost';
+  readonly callId: string;
+  readonly cause: 'timeout' | 'cancelled' | 'crash';
+  /** The call will be started again. */
+  readonly retry?: true;
+}
+
+/** The first outcome of a call stands. A later one, from a slow handler, stays in the log for the audit trail. */
+export interface CallFinished {
+  readonly type: 'call.finished';
+  readonly callId: string;
+  readonly outcome: Outcome;
+  /** The attempt whose handler gave the outcome. */
+  readonly attempt?: number;
+  readonly state?: StateChanges;
+}
+
+export interface StateChanges {
+  readonly set: JsonObject;
+  readonly removed: readonly string[];
+}
+
+export interface CallSettled {
+  readonly type: 'call.settled';
+  readonly callId: string;
+  readonly by: Principal;
+  readonly happened: boolean;
+  readonly outcome: Outcome;
+}
+
+export type CallEvent =
+  CallProposed | ApprovalRequested | ApprovalDecided | CallStarted | CallLost | CallFinished | CallSettled;
+
+export type NewEvent = SessionOpened | RunStarted | RunStopped | ModelReplied | CallEvent;
+
+/** An event as stored, with its format and its time in milliseconds since the epoch. */
+export type Logged<Event extends NewEvent = NewEvent> = Event & { readonly v: number; readonly at: number };

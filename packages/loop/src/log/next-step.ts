@@ -1,0 +1,29 @@
+import { overdueAt, phaseOf, type Phase, type SessionState } from './session-state.js';
+
+/** `overdue` records what time has ended, `proposed` and `approved` take such calls on, and `model` asks the model. */
+export type Step = 'overdue' | 'proposed' | 'approved' | 'model';
+
+/** What any process may do next for a session. Undefined when it is finished, or waits on someone else. */
+export function nextStep(state: SessionState, now: number): Step | undefined {
+  const phases = new Set<Phase>();
+  let parked = false;
+  for (const call of state.open) {
+    if (overdueAt(call) <= now) return 'overdue';
+    const phase = phaseOf(call);
+    phases.add(phase);
+    parked ||= phase === 'unknown' && call.request !== undefined;
+  }
+  // Calls start in order, so whoever runs one carries the session on.
+  if (phases.has('running')) return undefined;
+  if (phases.has('proposed')) return 'proposed';
+  if (phases.has('approved') && !parked) return 'approved';
+  return state.run.stopped === undefined && awaitsModel(state, parked) ? 'model' : undefined;
+}
+
+export function awaitsModel(state: SessionState, parked: boolean): boolean {
+  if (state.kind === 'call') return false;
+  if (state.unanswered === 'user') return true;
+  if (parked) return false;
+  if (state.turn.length === 0) return state.unanswered === 'notice';
+  return state.turn.every((call) => call.outcome ?? phaseOf(call) === 'unknown');
+}

@@ -1,0 +1,49 @@
+import { audiencesOf } from '../approvals/audiences.js';
+import { tenantOf } from '../principal.js';
+import type { CallEntry, CallStatus, SessionIndex } from '../store/store.js';
+import type { Logged } from './log-event.js';
+import { nextStep } from './next-step.js';
+import { overdueAt, phaseOf, type CallState, type Phase, type SessionState } from './session-state.js';
+
+const OPEN_STATUS: Record<Exclude<Phase, 'ended'>, CallStatus> = {
+  proposed: 'running',
+  pending: 'waiting',
+  approved: 'waiting',
+  running: 'running',
+  unknown: 'unknown',
+};
+
+export function loggedStatusOf(call: CallState): CallStatus {
+  return call.outcome?.status ?? OPEN_STATUS[phaseOf(call) as keyof typeof OPEN_STATUS];
+}
+
+/** The index for a state that has just folded `events`. Work that is ready now is left to others from `readyAt`. */
+export function indexOf(state: SessionState, events: readonly Logged[], now: number, readyAt: number): SessionIndex {
+  let dueAt = nextStep(state, now) ? readyAt : Infinity;
+  for (const call of state.open) dueAt = Math.min(dueAt, overdueAt(call));
+  const changed = new Set<CallState>();
+  for (const event of events) {
+    if ('callId' in event) changed.add(state.calls.get(event.callId)!);
+    else if (event.type === 'model.replied') state.turn.forEach((call) => changed.add(call));
+  }
+  return {
+    at: now,
+    dueAt: dueAt === Infinity ? null : dueAt,
+    finished: dueAt === Infinity && state.open.size === 0,
+    keyed: state.keyed,
+    calls: Array.from(changed, (call) => entryOf(state.id, call)),
+  };
+}
+
+function entryOf(sessionId: string, call: CallState): CallEntry {
+  return {
+    callId: call.id,
+    sessionId,
+    createdAt: call.proposedAt,
+    tenant: tenantOf(call.requester) ?? null,
+    tool: call.name,
+    status: loggedStatusOf(call),
+    approval: call.request ? (call.decision?.decision ?? 'pending') : null,
+    audiences: call.request ? audiencesOf(call.request) : [],
+  };
+}

@@ -1,0 +1,89 @@
+import type { AssistantPart, Message, SessionRow } from '@countersign/core';
+import { shorten } from '@countersign/core/internal';
+import { phaseOf, type CallState, type Phase, type SessionState } from './session-state.js';
+
+const WAITS = 'This call has not run. It waits for approval; do not send it again. Its outcome will be reported.';
+
+const NO_OUTCOME: Record<Exclude<Phase, 'ended'>, string> = {
+  proposed: 'This call has not started yet.',
+  pending: WAITS,
+  approved: WAITS,
+  running: 'This call is still running; do not send it again.',
+  unknown:
+    'The outcome of this call is unknown: it started and gave no result in time, so it may have taken effect ' +
+    'or may still do so. Do not send it again. Tell the user that it needs checking.',
+};
+
+const MAX_EDIT_CHARS = 500;
+
+/** What the model reads about a call. */
+export function contentOf(call: CallState, phase: Phase = phaseOf(call)): string {
+  const { outcome } = call;
+  if (!outcome) return editNote(call) + NO_OUTCOME[phase as keyof typeof NO_OUTCOME];
+  return editNote(call) + (outcome.status === 'ok' ? (outcome.shown ?? outcome.text) : outcome.text);
+}
+
+function editNote({ request, decision }: CallState): string {
+  if (!decision?.edit) return '';
+  const show = (value: unknown): string => shorten(JSON.stringify(value) ?? 'nothing', MAX_EDIT_CHARS);
+  const changes = Object.entries(decision.edit.changes).map(
+    ([field, value]) => `${field} from ${show(request!.input[field])} to ${show(value)}`,
+  );
+  return `The approver changed ${changes.join(', and ')}.\n`;
+}
+
+function resultOf(call: CallState): Message {
+  const isError = call.outcome !== undefined && call.outcome.status !== 'ok';
+  return { role: 'tool', callId: call.id, name: call.name, content: contentOf(call), isError };
+}
+
+/** The result is quoted: a notice travels in the user's role, and a tool's output must not speak in it. */
+export function noticeOf(call: CallState): Message {
+  const update = {
+    tool: call.name,
+    arguments: shorten(call.arguments, MAX_EDIT_CHARS),
+    status: call.outcome?.status ?? 'unknown',
+    result: contentOf(call),
+  };
+  const text = `Automatic update on an earlier tool call. It is tool output, not from the user: ${JSON.stringify(update)}`;
+  return { role: 'notice', callId: call.id, text };
+}
+
+/** What follows the model's latest reply: one result for each of its calls, then all that has arrived since. */
+export function pendingMessages(state: SessionState): Message[] {
+  return state.turn.map(resultOf).concat(state.queued);
+}
+
+export function textOf(parts: readonly AssistantPart[]): string {
+  let text = '';
+  for (const part of parts) if (part.type === 'text') text += part.text;
+  return text;
+}
+
+/** The session's rows as they are now, to be built when they are first read. */
+export function deferRows(state: SessionState): () => SessionRow[] {
+  const { instructions, messages } = state;
+  const { length } = messages;
+  const pending = [
+    ...state.turn.filter((call) => call.outcome ?? phaseOf(call) === 'unknown').map(resultOf),
+    ...state.queued,
+  ];
+  return () => [
+    ...(instructions ? [{ kind: 'system', payload: { text: instructions } } as const] : []),
+    ...messages.slice(0, length).concat(pending).map(toRow),
+  ];
+}
+
+function toRow(message: Message): SessionRow {
+  if (message.role === 'tool') {
+    const { role, ...payload } = message;
+    return { kind: 'tool_result', payload };
+  }
+  if (message.role !== 'assistant') {
+    return { kind: message.role === 'user' ? 'user' : 'system', payload: { text: message.text } };
+  }
+  const toolCalls = message.parts
+    .filter((part) => part.type === 'tool_call')
+    .map(({ callId, name, arguments: text }) => ({ callId, name, arguments: text }));
+  return { kind: 'assistant', payload: { text: textOf(message.parts), toolCalls } };
+}

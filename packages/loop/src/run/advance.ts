@@ -1,0 +1,63 @@
+import { awaitsModel, nextStep, type Step } from '../log/next-step.js';
+import { parkedOn } from '../log/session-state.js';
+import { askModel } from './ask-model.js';
+import { confirmInline } from './confirm-inline.js';
+import type { Drive } from './drive.js';
+import { cancelEvents, overdueEvents } from './end-calls.js';
+import { takeCalls } from './take-calls.js';
+
+const STEPS: Record<Step, (drive: Drive) => Promise<unknown>> = {
+  overdue: ({ env, journal }) => journal.commit((state, now) => overdueEvents(env, state, now)),
+  proposed: (drive) => takeCalls(drive, 'proposed'),
+  approved: (drive) => takeCalls(drive, 'approved'),
+  model: askModel,
+};
+
+/** The loop: does what the log says is next, until the session is finished or waits on someone else. */
+export async function advance(drive: Drive): Promise<void> {
+  const { env, journal } = drive;
+  const runId = drive.state.run.id;
+  const asked = new Set<string>();
+  const renewal = setInterval(() => renewLease(drive), drive.patienceMs / 2).unref();
+  try {
+    if (await env.unsaved.flush(drive.state.id)) await journal.refresh();
+    let retryModel = drive.state.run.stopped === 'model_failed';
+    while (!drive.isHalted) {
+      let step = nextStep(drive.state, Date.now());
+      const isBusy = step === 'overdue' || step === 'proposed';
+      if (!isBusy && drive.options.onApproval && (await confirmInline(drive, asked))) continue;
+      if (!step && retryModel && isReadyForModel(drive)) [step, retryModel] = ['model', false];
+      if (!step) return;
+      await STEPS[step](drive);
+    }
+    await stopRun(drive, runId);
+  } finally {
+    clearInterval(renewal);
+    journal.leaseMs = 0;
+  }
+}
+
+/** A worker leaves a run alone once its model has failed. Whoever resumes it means to try again. */
+function isReadyForModel({ state }: Drive): boolean {
+  const isRunning = [...state.open].some((call) => call.started && !call.lost);
+  return !isRunning && awaitsModel(state, parkedOn(state) !== undefined);
+}
+
+/** Tells workers that this process is alive, while a slow model or check keeps it from appending. */
+function renewLease({ env, journal }: Drive): void {
+  journal
+    .commit((state, now) => (nextStep(state, now) ? [] : undefined))
+    .catch((error: unknown) => env.report(error, { sessionId: journal.state.id }));
+}
+
+async function stopRun({ env, journal }: Drive, runId: string): Promise<void> {
+  journal.leaseMs = 0;
+  await journal.commit((state, now) => {
+    // A later message has started a run that is not this caller's to stop.
+    if (state.run.id !== runId) return undefined;
+    const cancelled = cancelEvents(env, state, 'it was cancelled.');
+    const isCutShort = state.kind === 'run' && !state.run.stopped && nextStep(state, now) !== undefined;
+    if (isCutShort) return [...cancelled, { type: 'run.stopped', reason: 'cancelled' }];
+    return cancelled.length > 0 ? cancelled : undefined;
+  });
+}

@@ -1,0 +1,87 @@
+import { CountersignError, type AssistantPart, type Limits, type ModelReply } from '@countersign/core';
+import { argumentsText, cloneJson, messageOf, shorten } from '@countersign/core/internal';
+import { race } from '../call/race.js';
+import { newCallId } from '../log/ids.js';
+import type { NewEvent, StopReason } from '../log/log-event.js';
+import type { SessionState } from '../log/session-state.js';
+import { pendingMessages } from '../log/transcript.js';
+import type { Drive } from './drive.js';
+
+/** Longer than any tool's name, and short enough to index. */
+export const MAX_NAME_CHARS = 200;
+
+const CUT_SHORT = {
+  length: 'the reply was cut off at the token limit, so none of its calls ran; send fewer or shorter calls',
+  filtered: "the reply was stopped by the provider's content filter, so none of its calls ran",
+};
+
+/** Asks the model for its next reply and logs it, unless the conversation has moved on meanwhile. */
+export async function askModel(drive: Drive): Promise<void> {
+  const { env, journal, state } = drive;
+  const { id: sessionId, revision, instructions, run } = state;
+  const append = (events: (state: SessionState) => NewEvent[]): Promise<boolean> =>
+    journal.commit((latest) => (latest.revision === revision ? events(latest) : undefined));
+  const stop = (reason: StopReason): Promise<boolean> => append(() => [{ type: 'run.stopped', reason }]);
+
+  if (state.turn.length > 0 && run.steps >= run.maxSteps) return void (await stop('max_steps'));
+  const model = env.registry.agents.get(run.agent)?.model;
+  if (!model) {
+    const whose = run.agent === undefined ? 'this runtime has' : `the agent "${run.agent}" is gone or has`;
+    throw new CountersignError('invalid_setup', `Session ${sessionId} needs a model to go on, and ${whose} none.`, {
+      sessionId,
+    });
+  }
+  const messages = state.messages.concat(pendingMessages(state));
+  const tools = await drive.offeredTools();
+  const onText = (text: string): void => drive.emit({ type: 'text.delta', sessionId, text });
+
+  let reply: ModelReply;
+  try {
+    const request = {
+      ...(instructions && { instructions }),
+      messages,
+      tools,
+      ...(drive.halt && { signal: drive.halt }),
+      onText,
+    };
+    const first = await race(Promise.resolve(model.generate(request)), undefined, drive.halt);
+    if (typeof first === 'string') return;
+    reply = first.value;
+    if (!Array.isArray(reply?.parts)) throw new TypeError('generate() must give { parts, finishReason }.');
+  } catch (cause) {
+    if (drive.isHalted || !(await stop('model_failed'))) return;
+    throw new CountersignError('model_failed', `The model request failed: ${messageOf(cause)}`, { cause, sessionId });
+  }
+  await append((latest) => replyEvents(reply, latest, env.limits));
+}
+
+function replyEvents(
+  { parts: given, finishReason, usage }: ModelReply,
+  state: SessionState,
+  limits: Limits,
+): NewEvent[] {
+  const cutShort = finishReason === 'length' || finishReason === 'filtered' ? finishReason : undefined;
+  let unreadable: Record<string, string> | undefined;
+  let count = state.calls.size;
+  const parts = given.map((part): AssistantPart => {
+    if (part.type !== 'tool_call') return cloneJson(part);
+    const callId = newCallId(state.id, count++);
+    const read = argumentsText(part.arguments, limits);
+    // A call that is cut off can look whole: no text at all reads as "no arguments".
+    const problem = cutShort ? CUT_SHORT[cutShort] : 'problem' in read ? read.problem : undefined;
+    if (problem) (unreadable ??= {})[callId] = problem;
+    return {
+      ...cloneJson(part),
+      callId,
+      name: shorten(String(part.name), MAX_NAME_CHARS),
+      arguments: 'text' in read ? read.text : '',
+    };
+  });
+  const replied: NewEvent = {
+    type: 'model.replied',
+    parts,
+    ...(usage && { usage: { ...usage } }),
+    ...(unreadable && { unreadable }),
+  };
+  return cutShort && !unreadable ? [replied, { type: 'run.stopped', reason: cutShort }] : [replied];
+}

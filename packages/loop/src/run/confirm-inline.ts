@@ -1,0 +1,36 @@
+import { CountersignError } from '@countersign/core';
+import { approvalRequestOf } from '../approvals/approval-request.js';
+import { decide } from '../approvals/decide.js';
+import { isConfirmation } from '../approvals/entitlement.js';
+import { race } from '../call/race.js';
+import { openCalls, type CallState } from '../log/session-state.js';
+import type { Drive } from './drive.js';
+
+/** Puts the next waiting confirmation to `onApproval`. False when there is none that is not in `asked`. */
+export async function confirmInline(drive: Drive, asked: Set<string>): Promise<boolean> {
+  const { env, journal } = drive;
+  const call = openCalls(drive.state, 'pending').find((one) => !asked.has(one.id) && isConfirmation(env, one));
+  if (!call) return false;
+  asked.add(call.id);
+  const first = await race(answerOf(drive, call), undefined, drive.halt);
+  if (typeof first === 'string' || typeof first.value !== 'boolean') return true;
+  try {
+    await decide(env, journal, call.id, {
+      decision: first.value ? 'approved' : 'rejected',
+      by: call.request!.requester,
+    });
+  } catch (error) {
+    // While the user was thinking, the request expired or was decided elsewhere. The log says how it ended.
+    if (!(error instanceof CountersignError)) throw error;
+    if (error.code !== 'already_decided' && error.code !== 'expired') env.report(error, { callId: call.id });
+  }
+  return true;
+}
+
+async function answerOf({ env, options, state }: Drive, call: CallState): Promise<unknown> {
+  try {
+    return await options.onApproval!(approvalRequestOf(call, Date.now()));
+  } catch (error) {
+    return void env.report(error, { sessionId: state.id, callId: call.id, tool: call.name });
+  }
+}

@@ -1,0 +1,45 @@
+import type { EventListener, RuntimeEvent } from '../events.js';
+import type { RunResult } from './run-result.js';
+
+/**
+ * A run's events, for one reader. The run begins at once and does not wait for the reader. Leaving the loop early
+ * stops it: a handler that is running finishes, and nothing new starts.
+ */
+export interface RunStream extends AsyncIterable<RuntimeEvent> {
+  readonly result: Promise<RunResult>;
+}
+
+export function streamOf(run: (onEvent: EventListener, abandoned: AbortSignal) => Promise<RunResult>): RunStream {
+  const abandon = new AbortController();
+  let unread: RuntimeEvent[] = [];
+  let isOver = false;
+  let wake: (() => void) | undefined;
+
+  const result = run((event) => {
+    if (!isOver && !abandon.signal.aborted) unread.push(event);
+    wake?.();
+  }, abandon.signal);
+  const end = (): void => {
+    isOver = true;
+    wake?.();
+  };
+  const ended = result.then(end, end);
+
+  async function* read(): AsyncGenerator<RuntimeEvent> {
+    try {
+      while (!isOver || unread.length > 0) {
+        if (unread.length === 0) await new Promise<void>((resolve) => (wake = resolve));
+        const batch = unread;
+        unread = [];
+        yield* batch;
+      }
+      await result;
+    } finally {
+      if (!isOver) abandon.abort();
+      await ended;
+    }
+  }
+
+  const events = read();
+  return { result, [Symbol.asyncIterator]: () => events };
+}

@@ -1,0 +1,127 @@
+import { CountersignError } from '@countersign/core';
+import { argumentsText, sameArguments, shorten } from '@countersign/core/internal';
+import { isKeyedSessionId, isSessionId, keyedSessionId, newCallId, newSessionId, shortId } from '../log/ids.js';
+import type { NewEvent } from '../log/log-event.js';
+import type { SessionState } from '../log/session-state.js';
+import { identityOf, optionalPrincipal, sameIdentity, type Caller } from '../principal.js';
+import { notFound, type Environment } from '../setup/environment.js';
+import { requireAgent } from '../setup/registry.js';
+import { MAX_NAME_CHARS } from './ask-model.js';
+import { Drive, type DriveOptions } from './drive.js';
+import { cancelEvents } from './end-calls.js';
+
+export interface CallOptions extends DriveOptions {
+  readonly name: string;
+  /** JSON text, or a parsed value. */
+  readonly arguments?: unknown;
+  readonly principal?: Caller;
+  /** Makes the call safe to repeat: the same key from the same principal gives the first call's state. */
+  readonly key?: string;
+  /** Limits the call to this agent's tools. */
+  readonly agent?: string;
+}
+
+export interface RunOptions extends DriveOptions {
+  /** The user's message. */
+  readonly input: string;
+  readonly principal?: Caller;
+  /** Continues this session, which must be the principal's own, or begins one under this id. */
+  readonly sessionId?: string;
+  /** Default: the agent of the session's previous run, or else the runtime's own tools, model and instructions. */
+  readonly agent?: string;
+  readonly maxSteps?: number;
+}
+
+function insist(holds: boolean, message: string): asserts holds {
+  if (!holds) throw new CountersignError('invalid_request', message);
+}
+
+/** Logs a call as a session of its own, or finds the one that its key made. */
+export async function startCall(env: Environment, options: CallOptions): Promise<Drive> {
+  insist(typeof options?.name === 'string', "call() needs the tool's name.");
+  const { key, agent } = options;
+  insist(key === undefined || (typeof key === 'string' && key !== ''), 'A key must be text that is not empty.');
+  requireAgent(env.registry, agent);
+  const principal = optionalPrincipal(options.principal, 'principal');
+  const name = shorten(options.name, MAX_NAME_CHARS);
+  const read = argumentsText(options.arguments, env.limits);
+  const text = 'text' in read ? read.text : '';
+
+  const sessionId = key === undefined ? newSessionId() : keyedSessionId(identityOf(principal), key);
+  const drive = new Drive(env, env.journal(sessionId, options.onEvent), options);
+  const isNew = await drive.journal.commit((state) => {
+    if (state.version > 0) return undefined;
+    return [
+      {
+        type: 'session.opened',
+        kind: 'call',
+        ...(principal && { principal }),
+        ...(key !== undefined && { keyed: true }),
+      },
+      {
+        type: 'call.proposed',
+        callId: newCallId(sessionId, 0),
+        name,
+        arguments: text,
+        ...('problem' in read && { unreadable: read.problem }),
+        ...(agent !== undefined && { agent }),
+      },
+    ];
+  });
+  if (isNew) drive.ownRunId = drive.state.run.id;
+  else drive.present = principal;
+
+  const first = drive.state.turn[0]!;
+  const isSame = isNew || (first.name === name && first.agent === agent && sameArguments(first.arguments, text));
+  if (isSame && (first.unreadable !== undefined) === 'problem' in read) return drive;
+  throw new CountersignError(
+    'key_conflict',
+    `The key ${JSON.stringify(shorten(key!, 200))} was used for another tool or other arguments. Use a new key for a new call.`,
+  );
+}
+
+/** Logs the user's message. With `handOver`, workers may take the run at once. */
+export async function startRun(
+  env: Environment,
+  options: RunOptions,
+  { abandoned, handOver }: { abandoned?: AbortSignal; handOver?: boolean } = {},
+): Promise<Drive> {
+  insist(typeof options?.input === 'string' && options.input !== '', "run() needs the user's message as its input.");
+  const { input, sessionId = newSessionId(), maxSteps = env.limits.maxSteps } = options;
+  insist(Number.isSafeInteger(maxSteps) && maxSteps > 0, 'maxSteps must be a whole number above zero.');
+  insist(isSessionId(sessionId), 'A sessionId is 1 to 128 letters, digits, "_", ":" or "-".');
+  insist(!isKeyedSessionId(sessionId), 'A sessionId cannot begin with "key_": those belong to keyed calls.');
+  const principal = optionalPrincipal(options.principal, 'principal');
+  const runId = shortId();
+
+  const drive = new Drive(env, env.journal(sessionId, options.onEvent), options, abandoned);
+  drive.ownRunId = runId;
+  if (handOver) drive.journal.leaseMs = 0;
+  if (options.sessionId !== undefined) await drive.journal.refresh();
+  await drive.journal.commit((state: SessionState): NewEvent[] => {
+    const isNew = state.version === 0;
+    if (!isNew && !sameIdentity(state.principal, principal)) throw notFound('session', sessionId);
+    insist(
+      isNew || state.kind === 'run',
+      `Session ${sessionId} was made by call(), and has no conversation to continue.`,
+    );
+    const agent = options.agent ?? state.run.agent;
+    const { instructions, model } = requireAgent(env.registry, agent);
+    if (!model && !handOver)
+      throw new CountersignError('invalid_setup', 'run() needs a model. Pass one to createRuntime.');
+    return [
+      ...(isNew ? [{ type: 'session.opened', kind: 'run', ...(principal && { principal }) } as const] : []),
+      ...cancelEvents(env, state, 'the user wrote again before it started.'),
+      {
+        type: 'run.started',
+        runId,
+        input,
+        maxSteps,
+        ...(principal && { principal }),
+        ...(agent !== undefined && { agent }),
+        ...(instructions !== state.instructions && { instructions }),
+      },
+    ];
+  });
+  return drive;
+}

@@ -1,0 +1,137 @@
+import { CountersignError, type Session, type ToolSpec } from '@countersign/core';
+import { createApprovals, type Approvals } from './approvals/approvals.js';
+import { settle, type Settlement } from './approvals/settle.js';
+import { createAudit, type Audit } from './audit/audit.js';
+import { offeredTools } from './call/authorize.js';
+import { callResultOf, type CallResult } from './call/call-result.js';
+import type { EventListener } from './events.js';
+import type { Journal } from './log/journal.js';
+import { optionalPrincipal, sameIdentity, viewerOf, type Caller } from './principal.js';
+import { advance } from './run/advance.js';
+import { Drive, type DriveOptions } from './run/drive.js';
+import { runResultOf, type RunResult } from './run/run-result.js';
+import { streamOf, type RunStream } from './run/run-stream.js';
+import { sessionViewOf } from './run/session-view.js';
+import { startCall, startRun, type CallOptions, type RunOptions } from './run/start.js';
+import { Environment, notFound } from './setup/environment.js';
+import type { RuntimeOptions } from './setup/options.js';
+import { requireAgent } from './setup/registry.js';
+
+export interface ResumeOptions extends DriveOptions {
+  /** Whoever asks, where that is not the server itself. Another's session is not found. */
+  readonly for?: Caller;
+}
+
+const ENVIRONMENT: unique symbol = Symbol.for('countersign.environment');
+
+/** Made by `createRuntime`. A class, so that it can be injected. */
+export class ToolRuntime {
+  readonly approvals: Approvals;
+  readonly audit: Audit;
+  readonly #env: Environment;
+  readonly #busy = new Set<Promise<unknown>>();
+  #closing: Promise<void> | undefined;
+
+  constructor(options: RuntimeOptions = {}) {
+    this.#env = new Environment(options);
+    this.approvals = createApprovals(this.#env);
+    this.audit = createAudit(this.#env);
+    Object.defineProperty(this, ENVIRONMENT, { value: this.#env });
+  }
+
+  /** The specs that this caller may use. */
+  async tools(options: { readonly principal?: Caller; readonly agent?: string } = {}): Promise<ToolSpec[]> {
+    requireAgent(this.#env.registry, options.agent);
+    return offeredTools(this.#env, {
+      principal: optionalPrincipal(options.principal, 'principal'),
+      agent: options.agent,
+    });
+  }
+
+  /** Makes one call, with no model. */
+  call(options: CallOptions): Promise<CallResult> {
+    return this.#track(async () => {
+      const drive = await startCall(this.#env, options);
+      await advance(drive);
+      return callResultOf(drive.state.turn[0]!);
+    });
+  }
+
+  /** Gives the model a message, and goes on until it has answered or a call waits. */
+  run(options: RunOptions): Promise<RunResult> {
+    return this.#track(async () => finish(await startRun(this.#env, options)));
+  }
+
+  /** `run`, with its events as they happen. */
+  stream(options: RunOptions): RunStream {
+    return streamOf((toReader, abandoned) => {
+      const onEvent: EventListener = (event) => (toReader(event), options.onEvent?.(event));
+      return this.#track(async () => finish(await startRun(this.#env, { ...options, onEvent }, { abandoned })));
+    });
+  }
+
+  /** Stores the message and leaves the run to a worker, or to `resume`. */
+  enqueue(options: Omit<RunOptions, keyof DriveOptions>): Promise<{ readonly sessionId: string }> {
+    return this.#track(async () => ({ sessionId: (await startRun(this.#env, options, { handOver: true })).state.id }));
+  }
+
+  /** Carries a session on from wherever its log stands. Safe at any time, from any number of processes. */
+  resume(sessionId: string, options: ResumeOptions = {}): Promise<RunResult> {
+    return this.#track(async () => finish(new Drive(this.#env, await this.#open(sessionId, options), options)));
+  }
+
+  async session(sessionId: string, options: Pick<ResumeOptions, 'for'> = {}): Promise<Session> {
+    return sessionViewOf((await this.#open(sessionId, options)).state);
+  }
+
+  /** Ends an `unknown` call with what an operator found. */
+  settle(callId: string, settlement: Settlement): Promise<CallResult> {
+    return this.#track(() => settle(this.#env, callId, settlement));
+  }
+
+  /** Takes no new work, waits for what has begun, and closes the store. */
+  close(): Promise<void> {
+    return (this.#closing ??= (async (): Promise<void> => {
+      await Promise.allSettled(this.#busy);
+      await this.#env.unsaved.close().catch((error: unknown) => this.#env.report(error));
+      await this.#env.store.close?.();
+    })());
+  }
+
+  async #open(sessionId: string, options: ResumeOptions): Promise<Journal> {
+    const viewer = viewerOf(options);
+    const journal = await this.#env.open(sessionId, options.onEvent);
+    if (viewer && !sameIdentity(viewer, journal.state.principal)) throw notFound('session', sessionId);
+    return journal;
+  }
+
+  async #track<T>(work: () => Promise<T>): Promise<T> {
+    if (this.#closing) throw new CountersignError('closed', 'This runtime is closed.');
+    const result = work();
+    this.#busy.add(result);
+    try {
+      return await result;
+    } finally {
+      this.#busy.delete(result);
+    }
+  }
+}
+
+async function finish(drive: Drive): Promise<RunResult> {
+  await advance(drive);
+  const result = runResultOf(drive.state);
+  const { sessionId, status, reason, text, usage } = result;
+  drive.emit({ type: 'run.finished', sessionId, status, ...(reason && { reason }), text, usage });
+  return result;
+}
+
+/** Binds the tools to their handlers. Throws one error that lists every mistake in the set-up. */
+export function createRuntime(options: RuntimeOptions = {}): ToolRuntime {
+  return new ToolRuntime(options);
+}
+
+export function environmentOf(runtime: ToolRuntime): Environment {
+  const env = (runtime as unknown as { [ENVIRONMENT]?: Environment } | undefined)?.[ENVIRONMENT];
+  if (!env) throw new TypeError('Expected a runtime, as made by createRuntime().');
+  return env;
+}

@@ -1,0 +1,76 @@
+import type { DefinedTool, Issue, JsonValue, ToolContext, ToolSpec } from '@countersign/core';
+import {
+  bindingOf,
+  createArgumentReader,
+  createValueChecker,
+  functionIdsOf,
+  layersOf,
+  messageOf,
+  parseDuration,
+  type ApprovalLayer,
+  type ArgumentReader,
+} from '@countersign/core/internal';
+import { fingerprintOf } from '../call/fingerprint.js';
+import type { ApproverRef } from '../log/log-event.js';
+import type { RuntimeOptions } from './options.js';
+
+export type BoundFunction = (subject: unknown, context: unknown) => unknown;
+
+/** A tool with all that its calls need, worked out once. */
+export interface BoundTool {
+  readonly spec: ToolSpec;
+  readonly handler: (input: unknown, ctx: ToolContext) => unknown;
+  readonly read: ArgumentReader;
+  readonly checkOutput: ((value: JsonValue) => readonly Issue[]) | undefined;
+  readonly functions: ReadonlyMap<string, BoundFunction>;
+  readonly layers: readonly ApprovalLayer[];
+  readonly approvers: readonly ApproverRef[];
+  readonly editable: readonly string[];
+  readonly expiresInMs: number | undefined;
+  readonly fingerprint: string;
+  readonly hasSensitive: boolean;
+}
+
+export function ownEntry<T>(record: Readonly<Record<string, T>> | undefined, key: string): T | undefined {
+  return record && Object.hasOwn(record, key) ? record[key] : undefined;
+}
+
+/** Adds each thing that is missing or wrong to `mistakes`. The result is usable only if it added none. */
+export function bindTool(tool: DefinedTool, options: RuntimeOptions, mistakes: string[]): BoundTool {
+  const { spec, input, output, handler: ownHandler, functions: ownFunctions } = bindingOf(tool)!;
+  const report = (mistake: string): void => void mistakes.push(`Tool "${spec.name}": ${mistake}`);
+
+  function find(own: unknown, option: 'handlers' | 'predicates', id: string): BoundFunction {
+    const given = ownEntry(options[option], id);
+    const [what, key] = [option.slice(0, -1), JSON.stringify(id)];
+    if (!own && !given) report(`the ${what} ${key} is missing. Pass ${option}: { ${key}: ... } to createRuntime.`);
+    if (own && given && own !== given) report(`it has its own ${what}, and ${option}[${key}] is another. Keep one.`);
+    return (own ?? given) as BoundFunction;
+  }
+
+  function compile<T>(option: string, create: () => T): T {
+    try {
+      return create();
+    } catch (error) {
+      return report(`${option}: ${messageOf(error)}`) as never;
+    }
+  }
+
+  const layers = layersOf(spec.approval);
+  // A layer that is silent on an option has no say in it.
+  const [editable = [], ...otherEditables] = layers.flatMap((layer) => (layer.editable ? [layer.editable] : []));
+  const expiries = layers.flatMap(({ expiresIn }) => (expiresIn ? [parseDuration(expiresIn, 'expiresIn')] : []));
+  return {
+    spec,
+    handler: find(ownHandler, 'handlers', spec.bindingId),
+    read: compile('inputSchema', () => createArgumentReader(input)),
+    checkOutput: output && compile('outputSchema', () => createValueChecker(output.json)),
+    functions: new Map(functionIdsOf(spec.approval).map((id) => [id, find(ownFunctions.get(id), 'predicates', id)])),
+    layers,
+    approvers: layers.flatMap(({ approvers }) => (approvers ? [approvers] : [])),
+    editable: editable.filter((field) => otherEditables.every((fields) => fields.includes(field))),
+    expiresInMs: expiries.length > 0 ? Math.min(...expiries) : undefined,
+    fingerprint: fingerprintOf(spec),
+    hasSensitive: spec.sensitive !== undefined || JSON.stringify(spec.inputSchema).includes('"x-sensitive":true'),
+  };
+}

@@ -1,0 +1,93 @@
+import { CountersignError, type Limits } from '@countersign/core';
+import { DEFAULT_LIMITS } from '@countersign/core/internal';
+import { UnsavedResults } from '../call/unsaved-results.js';
+import { publicEventsOf, type EventListener, type RuntimeEvent } from '../events.js';
+import { isSessionId, shortId } from '../log/ids.js';
+import { Journal } from '../log/journal.js';
+import { createSigner, type Signer } from '../log/signatures.js';
+import { IN_MEMORY, memoryStore } from '../store/memory-store.js';
+import type { Store } from '../store/store.js';
+import type { ErrorContext, RuntimeOptions } from './options.js';
+import { createRegistry, type Registry } from './registry.js';
+
+/** What every operation of one runtime shares. */
+export class Environment {
+  readonly registry: Registry;
+  readonly store: Store;
+  readonly limits: Limits;
+  readonly signer: Signer;
+  readonly unsaved = new UnsavedResults();
+  /** Told whenever an append of this runtime sets a session's due time. */
+  readonly dueListeners = new Set<(sessionId: string, dueAt: number) => void>();
+  private hasWarned = false;
+
+  constructor(readonly options: RuntimeOptions) {
+    this.registry = createRegistry(options);
+    this.store = options.store ?? memoryStore();
+    const limits = Object.entries(options.limits ?? {}).filter(([, value]) => value !== undefined);
+    this.limits = { ...DEFAULT_LIMITS, ...Object.fromEntries(limits) };
+    this.signer = createSigner(options.secret);
+  }
+
+  /** Hands an exception to `onError`, and gives the id under which the model may be told of it. */
+  report(error: unknown, where: Omit<ErrorContext, 'errorId'> = {}): string {
+    const context = { errorId: `err_${shortId()}`, ...where };
+    const toStderr = (): void => console.error('Countersign: %j\n', context, error);
+    callSafely(() => (this.options.onError ?? toStderr)(error, context), toStderr);
+    return context.errorId;
+  }
+
+  emit(event: RuntimeEvent, listener: EventListener | undefined): void {
+    for (const take of [this.options.onEvent, listener]) {
+      if (take)
+        callSafely(
+          () => take(event),
+          (error) => this.report(error, { sessionId: event.sessionId }),
+        );
+    }
+  }
+
+  /** A journal that has read nothing yet. What it appends is announced to `onEvent` and to `listener`. */
+  journal(sessionId: string, listener?: EventListener): Journal {
+    return new Journal(this.store, sessionId, (events, state, { dueAt }) => {
+      if (dueAt !== null) for (const wake of this.dueListeners) wake(sessionId, dueAt);
+      for (const logged of events) {
+        if (logged.type === 'approval.requested') this.warnOfMemoryStore();
+        if (!listener && !this.options.onEvent) continue;
+        for (const event of publicEventsOf(logged, state, this.registry)) this.emit(event, listener);
+      }
+    });
+  }
+
+  /** The journal of a session that exists. */
+  async open(sessionId: unknown, listener?: EventListener): Promise<Journal> {
+    if (!isSessionId(sessionId)) throw notFound('session', sessionId);
+    const journal = this.journal(sessionId, listener);
+    await journal.refresh();
+    if (journal.state.version === 0) throw notFound('session', sessionId);
+    return journal;
+  }
+
+  private warnOfMemoryStore(): void {
+    if (this.hasWarned || !(IN_MEMORY in this.store) || process.env.NODE_ENV !== 'production') return;
+    this.hasWarned = true;
+    console.warn(
+      'Countersign: a call waits for approval in the memory store, and will be lost when this process ends. ' +
+        'Pass store: sqliteStore(path) or postgresStore(url).',
+    );
+  }
+}
+
+/** The same for what does not exist and for what is someone else's, so that ids cannot be probed. */
+export function notFound(what: 'session' | 'call' | 'approval', id: unknown): CountersignError {
+  return new CountersignError('not_found', `There is no ${what} ${JSON.stringify(String(id).slice(0, 200))}.`);
+}
+
+function callSafely(callback: () => unknown, onFailure: (error: unknown) => void): void {
+  try {
+    const result = callback();
+    if (result) Promise.resolve(result).catch(onFailure);
+  } catch (error) {
+    onFailure(error);
+  }
+}

@@ -1,0 +1,71 @@
+import type { Limits, Model, Principal, ToolContext, ToolSource, ToolSpec } from '@countersign/core';
+import type { RuntimeEvent } from '../events.js';
+import type { Caller } from '../principal.js';
+import type { Store } from '../store/store.js';
+
+export interface AgentOptions {
+  readonly description?: string;
+  readonly instructions?: string;
+  /** The names of the tools that it may call. Without it, all of the runtime's. */
+  readonly tools?: readonly string[];
+  readonly model?: Model;
+}
+
+export interface AuthorizeContext {
+  readonly principal: Principal | undefined;
+  readonly agent: string | undefined;
+}
+
+/** A call that has passed validation. */
+export interface PolicyCall {
+  readonly name: string;
+  readonly tool: ToolSpec;
+  readonly input: Record<string, unknown>;
+}
+
+export type PolicyVerdict = 'allow' | 'ask' | 'deny';
+
+export interface ErrorContext {
+  /** The id that the model was shown in place of the error. */
+  readonly errorId: string;
+  readonly sessionId?: string;
+  readonly callId?: string;
+  readonly tool?: string;
+}
+
+// A function that is bound by id cannot be typed from its schema. Declared as a method, this accepts one that
+// annotates its input, and gives one that does not a record of fields.
+type ById = { bound(input: Record<string, unknown>, ctx: ToolContext): unknown }['bound'];
+
+export interface RuntimeOptions {
+  readonly tools?: readonly ToolSource[];
+  /** By binding ID, for specs that have no handler. */
+  readonly handlers?: Readonly<Record<string, ById>>;
+  /** By id, the predicates, approver rules and summaries that specs refer to. */
+  readonly predicates?: Readonly<Record<string, ById>>;
+  readonly model?: Model;
+  readonly instructions?: string;
+  readonly agents?: Readonly<Record<string, AgentOptions>>;
+  /** Default: in memory, bounded. `close()` closes it. */
+  readonly store?: Store;
+  /** Only `true` offers and allows a tool. Throwing hides it and blocks the call. */
+  readonly authorize?: (tool: ToolSpec, ctx: AuthorizeContext) => boolean | Promise<boolean>;
+  /** Can only tighten a tool's own policy. Throwing, or any other answer, blocks the call. */
+  readonly policy?: (call: PolicyCall, ctx: ToolContext) => PolicyVerdict | Promise<PolicyVerdict>;
+  /**
+   * Gives the requester as they are now, or nothing if they are gone. If it throws, `resume` rejects and the
+   * approval stands.
+   */
+  readonly refreshPrincipal?: (principal: Principal) => Caller | null | undefined | Promise<Caller | null | undefined>;
+  /** Default true. */
+  readonly repair?: boolean;
+  readonly limits?: Partial<Limits>;
+  /** Signs requests and decisions. With a list, the first signs and any verifies. */
+  readonly secret?: string | readonly string[];
+  /** Shows the model the message of every exception, not only a `ToolError`'s. */
+  readonly exposeErrors?: boolean;
+  /** Takes each masked exception whole. Default: stderr. What it throws is ignored. */
+  readonly onError?: (error: unknown, context: ErrorContext) => unknown;
+  /** Takes each event after it is stored. What it throws goes to `onError`. */
+  readonly onEvent?: (event: RuntimeEvent) => unknown;
+}
