@@ -23,7 +23,7 @@ export function nextStep(state: SessionState, now: number): Step | undefined {
 export function awaitsModel(state: SessionState, parked: boolean): boolean {
   if (state.kind === 'call') return false;
   if (state.unanswered === 'user') return true;
-  if (parked) return false;
-  if (state.turn.length === 0) return state.unanswered === 'notice';
-  return state.turn.every((call) => call.outcome ?? phaseOf(call) === 'unknown');
+  if (state.turn.length === 0) return !parked && state.unanswered === 'notice';
+  // The model is told that a call is unknown and goes on, unless a person approved that call.
+  return state.turn.every((call) => call.outcome ?? (phaseOf(call) === 'unknown' && !call.request));
 }

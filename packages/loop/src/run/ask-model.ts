@@ -33,6 +33,8 @@ export async function askModel(drive: Drive): Promise<void> {
   }
   const messages = state.messages.concat(pendingMessages(state));
   const tools = await drive.offeredTools();
+  // A model may retry a broken stream only while nobody has seen its text.
+  const isHeard = (drive.options.onEvent ?? env.options.onEvent) !== undefined;
   const onText = (text: string): void => drive.emit({ type: 'text.delta', sessionId, text });
 
   let reply: ModelReply;
@@ -42,15 +44,17 @@ export async function askModel(drive: Drive): Promise<void> {
       messages,
       tools,
       ...(drive.halt && { signal: drive.halt }),
-      onText,
+      ...(isHeard && { onText }),
     };
     const first = await race(Promise.resolve(model.generate(request)), undefined, drive.halt);
     if (typeof first === 'string') return;
     reply = first.value;
     if (!Array.isArray(reply?.parts)) throw new TypeError('generate() must give { parts, finishReason }.');
-  } catch (cause) {
+  } catch (error) {
     if (drive.isHalted || !(await stop('model_failed'))) return;
-    throw new CountersignError('model_failed', `The model request failed: ${messageOf(cause)}`, { cause, sessionId });
+    const isExplained = error instanceof CountersignError && error.code === 'model_failed';
+    const message = isExplained ? error.message : `The model request failed: ${messageOf(error)}`;
+    throw new CountersignError('model_failed', message, { cause: isExplained ? error.cause : error, sessionId });
   }
   await append((latest) => replyEvents(reply, latest, env.limits));
 }
