@@ -21,6 +21,7 @@ export default {
           moduleResolution: 'Bundler',
           strict: true,
           isolatedModules: true,
+          esModuleInterop: true,
           experimentalDecorators: true,
           emitDecoratorMetadata: true,
         },
