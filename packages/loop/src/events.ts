@@ -5,6 +5,7 @@ import { HIDDEN, redactorFor } from './audit/sensitive.js';
 import { callResultOf, type CallResult } from './call/call-result.js';
 import type { Logged, StopReason } from './log/log-event.js';
 import { finalInput, type CallState, type SessionState } from './log/session-state.js';
+import { contentOf } from './log/transcript.js';
 import type { RunStatus } from './run/run-result.js';
 import type { Registry } from './setup/registry.js';
 
@@ -67,9 +68,9 @@ export function publicEventsOf(event: Logged, state: SessionState, registry: Reg
     default: {
       const isNews = event.type === 'call.lost' ? !event.retry : event.outcome === call.outcome;
       if (!isNews) return [];
-      const { content, value, error, ...rest } = callResultOf(call);
+      const { value, error, ...rest } = callResultOf(call);
       const shown = {
-        content: hide.echoes(content),
+        content: hide.echoes(contentOf(call, hide)),
         ...(value !== undefined && { value: hide.echoes(value) }),
         ...(error && { error: { ...error, message: hide.echoes(error.message) } }),
       };

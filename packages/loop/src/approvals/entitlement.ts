@@ -2,6 +2,7 @@
 // deploy can tighten them and never relax them.
 import type { Principal } from '@countersign/core';
 import { canonicalJson, cloneJson, type FunctionRef } from '@countersign/core/internal';
+import { race } from '../call/race.js';
 import { rebuildInput } from '../call/rebuild-input.js';
 import type { ApproverRef, PinnedInput } from '../log/log-event.js';
 import type { CallState } from '../log/session-state.js';
@@ -72,7 +73,9 @@ export async function whyNotEntitled(
       const rule =
         toolOf(env, call)?.functions.get(id) ?? (ownEntry(env.options.predicates, id) as BoundFunction | undefined);
       if (!rule) return `its approver rule "${id}" is no longer bound`;
-      if ((await rule(by, request)) !== true) return 'its approver rule does not allow them';
+      const answer = await race(Promise.resolve(rule(by, request)), env.limits.timeoutMs, undefined);
+      if (typeof answer === 'string') throw new Error(`The approver rule "${id}" gave no answer in time.`);
+      if (answer.value !== true) return 'its approver rule does not allow them';
     }
     return undefined;
   } catch (error) {

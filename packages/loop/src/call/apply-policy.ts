@@ -24,7 +24,8 @@ interface Subject {
 export async function applyPolicy(drive: Drive, subject: Subject): Promise<Verdict> {
   const { env } = drive;
   const { call, tool, principal, valid } = subject;
-  if (!tool.spec.readOnly && parkedOn(drive.state)) {
+  // An approval outlasts the parking: its claim waits for the settlement.
+  if (!call.request && !tool.spec.readOnly && parkedOn(drive.state)) {
     const why = 'the outcome of an earlier approved call is unknown, and nothing may be changed until it is settled.';
     return refuse(denied(env, 'forbidden', why));
   }

@@ -3,7 +3,7 @@ import { cloneJson } from '@countersign/core/internal';
 import { approvalIdOf, sessionIdOf } from '../log/ids.js';
 import type { CallErrorCode, DenialReason, Outcome } from '../log/log-event.js';
 import { loggedStatusOf } from '../log/session-index.js';
-import { overdueAt, phaseOf, type CallState } from '../log/session-state.js';
+import { overdueAt, type CallState } from '../log/session-state.js';
 import { contentOf } from '../log/transcript.js';
 import type { CallStatus } from '../store/store.js';
 
@@ -50,7 +50,7 @@ export function callResultOf(call: CallState): CallResult {
     callId: call.id,
     name: call.name,
     status: loggedStatusOf(call),
-    content: contentOf(call, phaseOf(call)),
+    content: contentOf(call),
     repairs: cloneJson(call.request?.repairs ?? call.started?.repairs ?? []),
     ...(call.request && { approvalId: approvalIdOf(call.id) }),
     ...(call.outcome && detailOf(call.outcome)),

@@ -7,12 +7,14 @@ export interface ClearedCall {
   readonly call: CallState;
   /** The length of the call's history when it was judged. */
   readonly seen: number;
+  /** The session's count of effects at that time. An effect may change what the checks say, as with a daily limit. */
+  readonly effects: number;
   readonly verdict: Cleared;
 }
 
-/** Whether the log holds nothing about the call that its verdict did not know. */
-export function isUntouched(state: SessionState, { call, seen }: Omit<ClearedCall, 'verdict'>): boolean {
-  return state.calls.get(call.id)?.history.length === seen;
+/** Whether the log holds nothing that bears on the call and that its verdict did not know. */
+export function isUntouched(state: SessionState, { call, seen, effects }: Omit<ClearedCall, 'verdict'>): boolean {
+  return state.effects === effects && state.calls.get(call.id)?.history.length === seen;
 }
 
 /**

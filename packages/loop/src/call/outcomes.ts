@@ -2,7 +2,7 @@ import { ToolError, type Issue } from '@countersign/core';
 import { messageOf, shorten } from '@countersign/core/internal';
 import { sessionIdOf } from '../log/ids.js';
 import type { CallErrorCode, DenialReason, NewEvent, Outcome } from '../log/log-event.js';
-import type { CallState } from '../log/session-state.js';
+import { mayHaveActed, type CallState } from '../log/session-state.js';
 import type { Environment } from '../setup/environment.js';
 
 export function failed(env: Environment, code: CallErrorCode, text: string, issues?: readonly Issue[]): Outcome {
@@ -23,8 +23,7 @@ export function masked(env: Environment, call: CallState, code: CallErrorCode, w
 
 /** Ends a call that will not be started. If an earlier attempt may have acted, "did not run" would be a lie. */
 export function refusal(call: CallState, outcome: Outcome): NewEvent {
-  const mayHaveActed = call.started && call.started.repeatable !== 'readOnly';
-  return mayHaveActed
+  return mayHaveActed(call)
     ? { type: 'call.lost', callId: call.id, cause: 'crash' }
     : { type: 'call.finished', callId: call.id, outcome };
 }

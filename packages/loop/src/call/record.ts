@@ -1,7 +1,7 @@
 import { ToolError } from '@countersign/core';
 import type { Change } from '../log/journal.js';
 import type { CallFinished, CallStarted, NewEvent } from '../log/log-event.js';
-import { phaseOf, type CallState } from '../log/session-state.js';
+import { phaseOf, type CallState, type Phase } from '../log/session-state.js';
 import type { Drive } from '../run/drive.js';
 import type { ClearedCall } from './claim.js';
 import { encode } from './encode.js';
@@ -24,16 +24,16 @@ export async function record(
   const cause = 'skipped' in execution ? execution.skipped : execution.interrupted;
   const what = cause === 'timeout' ? 'passed its deadline' : 'was cancelled';
   if ('skipped' in execution) {
-    return save(
-      whileRunning(started, refusal(call, failed(env, cause, `This call did not run: it ${what} before it began.`))),
-    );
+    const ending = refusal(call, failed(env, cause, `This call did not run: it ${what} before it began.`));
+    // Another process may have called it unknown by now, and this one knows better.
+    return save(whileIn(ending.type === 'call.lost' ? ['running'] : ['running', 'unknown'], started, ending));
   }
   if (started.repeatable === 'readOnly') {
     const outcome = failed(env, cause, `This call ${what}. It changed nothing.`);
-    return save(whileRunning(started, { type: 'call.finished', callId: call.id, outcome }));
+    return save(whileIn(['running'], started, { type: 'call.finished', callId: call.id, outcome }));
   }
 
-  const lost = save(whileRunning(started, { type: 'call.lost', callId: call.id, cause }));
+  const lost = save(whileIn(['running'], started, { type: 'call.lost', callId: call.id, cause }));
   const where = { sessionId: drive.state.id, callId: call.id, tool: call.name };
   execution.late
     .then((ending) => {
@@ -60,9 +60,9 @@ function isRecorded(call: CallState, attempt: number): boolean {
   return call.history.some((event) => event.type === 'call.finished' && event.attempt === attempt);
 }
 
-function whileRunning({ callId, attempt }: CallStarted, event: NewEvent): Change {
+function whileIn(phases: readonly Phase[], { callId, attempt }: CallStarted, event: NewEvent): Change {
   return (state) => {
     const call = state.calls.get(callId);
-    return call && phaseOf(call) === 'running' && call.started!.attempt === attempt ? [event] : undefined;
+    return call && phases.includes(phaseOf(call)) && call.started!.attempt === attempt ? [event] : undefined;
   };
 }

@@ -27,10 +27,11 @@ export class UnsavedResults {
   /** Saves what is kept for one session, or for all, and says whether there was any. Rejects if the store still fails. */
   async flush(sessionId?: string): Promise<boolean> {
     const due = [...this.results].filter(({ journal }) => sessionId === undefined || journal.state.id === sessionId);
-    for (const unsaved of due) {
-      await unsaved.journal.commit(unsaved.change);
-      this.results.delete(unsaved);
-    }
+    // Each is tried, so that one which the store will never take does not hold back the rest.
+    const tries = await Promise.allSettled(
+      due.map((unsaved) => unsaved.journal.commit(unsaved.change).then(() => this.results.delete(unsaved))),
+    );
+    for (const tried of tries) if (tried.status === 'rejected') throw tried.reason;
     return due.length > 0;
   }
 

@@ -8,7 +8,7 @@ import {
   type NewEvent,
   type Outcome,
 } from './log-event.js';
-import { newRun, type CallState, type SessionState } from './session-state.js';
+import { mayHaveActed, newRun, type CallState, type SessionState } from './session-state.js';
 import { noticeOf, pendingMessages, textOf } from './transcript.js';
 
 type Folds = { [Event in NewEvent as Event['type']]: (state: SessionState, event: Logged<Event>) => void };
@@ -74,6 +74,7 @@ const FOLDS: Folds = {
   'call.lost'(state, event) {
     const call = callOf(state, event);
     call.lost = event;
+    if (mayHaveActed(call)) state.effects++;
     if (call.told && !event.retry) state.queued.push(noticeOf(call));
     state.revision++;
   },
@@ -127,6 +128,7 @@ function endCall(state: SessionState, call: CallState, outcome: Outcome): boolea
   if (call.outcome) return false;
   call.outcome = outcome;
   state.open.delete(call);
+  if (mayHaveActed(call)) state.effects++;
   state.revision++;
   if (call.told) state.queued.push(noticeOf(call));
   // Someone is waiting to hear how an approval ended. Any other late result keeps until the user writes.

@@ -28,6 +28,11 @@ export class Journal {
     this.state = emptyState(sessionId);
   }
 
+  /** Whether `state` may hold events that the store has not taken, or never will. `refresh` settles that. */
+  get isAhead(): boolean {
+    return this.stale;
+  }
+
   /** Reads what others have appended. */
   refresh(): Promise<void> {
     return this.inTurn(() => this.read());

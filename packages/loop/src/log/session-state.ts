@@ -67,6 +67,8 @@ export interface SessionState {
   unanswered: 'user' | 'notice' | undefined;
   /** Changes whenever what the model would be shown does. */
   revision: number;
+  /** Changes whenever a call that may have had an effect stops running. */
+  effects: number;
 }
 
 export const NO_USAGE: Usage = Object.freeze({ inputTokens: 0, outputTokens: 0, totalTokens: 0 });
@@ -92,6 +94,7 @@ export function emptyState(id: string): SessionState {
     queued: [],
     unanswered: undefined,
     revision: 0,
+    effects: 0,
   };
 }
 
@@ -105,6 +108,8 @@ export function phaseOf(call: CallState): Phase {
   if (!call.request) return 'proposed';
   return call.decision?.decision === 'approved' ? 'approved' : 'pending';
 }
+
+export const mayHaveActed = ({ started }: CallState): boolean => !!started && started.repeatable !== 'readOnly';
 
 export function openCalls(state: SessionState, phase: Phase): CallState[] {
   const calls: CallState[] = [];

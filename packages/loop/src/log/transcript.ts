@@ -1,5 +1,6 @@
 import type { AssistantPart, Message, SessionRow } from '@countersign/core';
 import { shorten } from '@countersign/core/internal';
+import type { Redactor } from '../audit/sensitive.js';
 import { phaseOf, type CallState, type Phase, type SessionState } from './session-state.js';
 
 const WAITS = 'This call has not run. It waits for approval; do not send it again. Its outcome will be reported.';
@@ -16,18 +17,20 @@ const NO_OUTCOME: Record<Exclude<Phase, 'ended'>, string> = {
 
 const MAX_EDIT_CHARS = 500;
 
-/** What the model reads about a call. */
-export function contentOf(call: CallState, phase: Phase = phaseOf(call)): string {
+/** What the model reads about a call. `hide` goes over an edit before it is cut, since a cut value matches nothing. */
+export function contentOf(call: CallState, hide?: Redactor): string {
   const { outcome } = call;
-  if (!outcome) return editNote(call) + NO_OUTCOME[phase as keyof typeof NO_OUTCOME];
-  return editNote(call) + (outcome.status === 'ok' ? (outcome.shown ?? outcome.text) : outcome.text);
+  const note = editNote(call, hide);
+  if (!outcome) return note + NO_OUTCOME[phaseOf(call) as keyof typeof NO_OUTCOME];
+  return note + (outcome.status === 'ok' ? (outcome.shown ?? outcome.text) : outcome.text);
 }
 
-function editNote({ request, decision }: CallState): string {
+function editNote({ request, decision }: CallState, hide: Redactor | undefined): string {
   if (!decision?.edit) return '';
   const show = (value: unknown): string => shorten(JSON.stringify(value) ?? 'nothing', MAX_EDIT_CHARS);
-  const changes = Object.entries(decision.edit.changes).map(
-    ([field, value]) => `${field} from ${show(request!.input[field])} to ${show(value)}`,
+  const [before, after] = [request!.input, decision.edit.changes].map((input) => hide?.input(input) ?? input);
+  const changes = Object.entries(after!).map(
+    ([field, value]) => `${field} from ${show(before![field])} to ${show(value)}`,
   );
   return `The approver changed ${changes.join(', and ')}.\n`;
 }

@@ -26,6 +26,11 @@ export async function advance(drive: Drive): Promise<void> {
       let step = nextStep(drive.state, Date.now());
       const isBusy = step === 'overdue' || step === 'proposed';
       if (!isBusy && drive.options.onApproval && (await confirmInline(drive, asked))) continue;
+      // A late result is appended beside this loop. Nothing may be built on it, or returned, until it is stored.
+      if (journal.isAhead) {
+        await journal.refresh();
+        continue;
+      }
       if (!step && retryModel && isReadyForModel(drive)) [step, retryModel] = ['model', false];
       if (!step) return;
       await STEPS[step](drive);
@@ -53,11 +58,14 @@ function renewLease({ env, journal }: Drive): void {
 async function stopRun({ env, journal }: Drive, runId: string): Promise<void> {
   journal.leaseMs = 0;
   await journal.commit((state, now) => {
+    const hasWork = nextStep(state, now) !== undefined;
+    // An append of nothing gives up the lease, so that a worker takes what is left at once.
+    const handOver = hasWork ? [] : undefined;
     // A later message has started a run that is not this caller's to stop.
-    if (state.run.id !== runId) return undefined;
+    if (state.run.id !== runId) return handOver;
     const cancelled = cancelEvents(env, state, 'it was cancelled.');
-    const isCutShort = state.kind === 'run' && !state.run.stopped && nextStep(state, now) !== undefined;
+    const isCutShort = state.kind === 'run' && !state.run.stopped && hasWork;
     if (isCutShort) return [...cancelled, { type: 'run.stopped', reason: 'cancelled' }];
-    return cancelled.length > 0 ? cancelled : undefined;
+    return cancelled.length > 0 ? cancelled : handOver;
   });
 }

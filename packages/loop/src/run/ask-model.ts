@@ -19,9 +19,9 @@ const CUT_SHORT = {
 export async function askModel(drive: Drive): Promise<void> {
   const { env, journal, state } = drive;
   const { id: sessionId, revision, instructions, run } = state;
-  const append = (events: (state: SessionState) => NewEvent[]): Promise<boolean> =>
-    journal.commit((latest) => (latest.revision === revision ? events(latest) : undefined));
-  const stop = (reason: StopReason): Promise<boolean> => append(() => [{ type: 'run.stopped', reason }]);
+  const append = (events: NewEvent[]): Promise<boolean> =>
+    journal.commit((latest) => (latest.revision === revision ? events : undefined));
+  const stop = (reason: StopReason): Promise<boolean> => append([{ type: 'run.stopped', reason }]);
 
   if (state.turn.length > 0 && run.steps >= run.maxSteps) return void (await stop('max_steps'));
   const model = env.registry.agents.get(run.agent)?.model;
@@ -32,31 +32,36 @@ export async function askModel(drive: Drive): Promise<void> {
     });
   }
   const messages = state.messages.concat(pendingMessages(state));
-  const tools = await drive.offeredTools();
+  const offered = await race(drive.offeredTools(), drive.patienceMs, drive.halt);
+  if (offered === 'cancelled') return;
+  if (offered === 'timeout') {
+    const message = `Session ${sessionId} cannot go on: authorize or refreshPrincipal gave no answer in ${drive.patienceMs} ms. Resume it to try again.`;
+    throw new CountersignError('invalid_setup', message, { sessionId });
+  }
   // A model may retry a broken stream only while nobody has seen its text.
   const isHeard = (drive.options.onEvent ?? env.options.onEvent) !== undefined;
   const onText = (text: string): void => drive.emit({ type: 'text.delta', sessionId, text });
 
-  let reply: ModelReply;
+  let events: NewEvent[];
   try {
     const request = {
       ...(instructions && { instructions }),
       messages,
-      tools,
+      tools: offered.value,
       ...(drive.halt && { signal: drive.halt }),
       ...(isHeard && { onText }),
     };
     const first = await race(Promise.resolve(model.generate(request)), undefined, drive.halt);
     if (typeof first === 'string') return;
-    reply = first.value;
-    if (!Array.isArray(reply?.parts)) throw new TypeError('generate() must give { parts, finishReason }.');
+    if (!Array.isArray(first.value?.parts)) throw new TypeError('generate() must give { parts, finishReason }.');
+    events = replyEvents(first.value, state, env.limits);
   } catch (error) {
     if (drive.isHalted || !(await stop('model_failed'))) return;
     const isExplained = error instanceof CountersignError && error.code === 'model_failed';
     const message = isExplained ? error.message : `The model request failed: ${messageOf(error)}`;
     throw new CountersignError('model_failed', message, { cause: isExplained ? error.cause : error, sessionId });
   }
-  await append((latest) => replyEvents(reply, latest, env.limits));
+  await append(events);
 }
 
 function replyEvents(

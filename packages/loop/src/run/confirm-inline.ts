@@ -6,6 +6,8 @@ import { race } from '../call/race.js';
 import { openCalls, type CallState } from '../log/session-state.js';
 import type { Drive } from './drive.js';
 
+const REFUSALS = new Set(['already_decided', 'expired', 'forbidden', 'changed']);
+
 /** Puts the next waiting confirmation to `onApproval`. False when there is none that is not in `asked`. */
 export async function confirmInline(drive: Drive, asked: Set<string>): Promise<boolean> {
   const { env, journal } = drive;
@@ -21,7 +23,7 @@ export async function confirmInline(drive: Drive, asked: Set<string>): Promise<b
     });
   } catch (error) {
     // While the user was thinking, the request expired or was decided elsewhere. The log says how it ended.
-    if (!(error instanceof CountersignError)) throw error;
+    if (!(error instanceof CountersignError && REFUSALS.has(error.code))) throw error;
     if (error.code !== 'already_decided' && error.code !== 'expired') env.report(error, { callId: call.id });
   }
   return true;

@@ -26,20 +26,25 @@ export function streamOf(run: (onEvent: EventListener, abandoned: AbortSignal) =
   const ended = result.then(end, end);
 
   async function* read(): AsyncGenerator<RuntimeEvent> {
-    try {
-      while (!isOver || unread.length > 0) {
-        if (unread.length === 0) await new Promise<void>((resolve) => (wake = resolve));
-        const batch = unread;
-        unread = [];
-        yield* batch;
-      }
-      await result;
-    } finally {
-      if (!isOver) abandon.abort();
-      await ended;
+    while (!isOver || unread.length > 0) {
+      if (unread.length === 0) await new Promise<void>((resolve) => (wake = resolve));
+      const batch = unread;
+      unread = [];
+      yield* batch;
     }
+    if (!abandon.signal.aborted) await result;
   }
 
   const events = read();
-  return { result, [Symbol.asyncIterator]: () => events };
+  const reader: AsyncIterableIterator<RuntimeEvent> = {
+    next: () => events.next(),
+    // A generator's own `return` does nothing before its first read, and waits its turn behind a read in progress.
+    async return() {
+      if (!isOver) abandon.abort();
+      await ended;
+      return events.return(undefined);
+    },
+    [Symbol.asyncIterator]: () => reader,
+  };
+  return { result, [Symbol.asyncIterator]: () => reader };
 }

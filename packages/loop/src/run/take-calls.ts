@@ -17,8 +17,10 @@ export async function takeCalls(drive: Drive, phase: 'proposed' | 'approved'): P
   const calls = openCalls(drive.state, phase).map((call) => ({ call: { ...call }, seen: call.history.length }));
   const judged = new Map<string, Judged>();
   const judge = async ({ call, seen }: (typeof calls)[number]): Promise<Judged | undefined> => {
-    const verdict = judged.get(call.id)?.verdict ?? (await prepare(drive, call));
-    return verdict && judged.set(call.id, { call, seen, verdict }).get(call.id);
+    const { effects } = drive.state;
+    const earlier = judged.get(call.id);
+    const verdict = earlier?.effects === effects ? earlier.verdict : await prepare(drive, call);
+    return verdict && judged.set(call.id, { call, seen, effects, verdict }).get(call.id);
   };
 
   // The turn's approvals are requested together and first, so that none waits behind a slow call.
@@ -33,19 +35,19 @@ export async function takeCalls(drive: Drive, phase: 'proposed' | 'approved'): P
   const readers: ClearedCall[] = [];
   const runReaders = (): Promise<boolean> | true => readers.length === 0 || perform(drive, readers.splice(0));
   for (const one of calls) {
+    if (openCalls(drive.state, 'running').length > 0) return;
     if (phaseOf(drive.state.calls.get(one.call.id)!) !== phase) continue;
     const isReader = resolve(drive.env, one.call)?.spec.readOnly === true;
     if (!isReader && !(await runReaders())) return;
     const next = await judge(one);
     if (!next) return;
-    if (next.verdict.kind !== 'run') await setAside(drive, [next as Judged<Asks | Refused>]);
-    else if (isReader) readers.push(next as ClearedCall);
+    if (next.verdict.kind !== 'run') {
+      if (!(await setAside(drive, [next as Judged<Asks | Refused>]))) return;
+    } else if (isReader) readers.push(next as ClearedCall);
     else {
       if (!(await perform(drive, [next as ClearedCall]))) return;
       // An unknown outcome may have parked the session.
       if (phase === 'approved') return;
-      // The effect may change what the checks say of the calls after it, as with a daily limit.
-      judged.clear();
     }
   }
   await runReaders();
@@ -55,9 +57,9 @@ function mayAsk({ env }: Drive, call: CallState): boolean {
   return env.options.policy !== undefined || (resolve(env, call)?.spec.approval.kind ?? 'never') !== 'never';
 }
 
-/** Records the calls that will not run now: each waits or is refused. */
-async function setAside({ env, journal }: Drive, calls: readonly Judged<Asks | Refused>[]): Promise<void> {
-  await journal.commit((state, now) => {
+/** Records the calls that will not run now: each waits or is refused. False if every verdict is out of date. */
+function setAside({ env, journal }: Drive, calls: readonly Judged<Asks | Refused>[]): Promise<boolean> {
+  return journal.commit((state, now) => {
     const events = calls
       .filter((one) => isUntouched(state, one))
       .map(({ call, verdict }): NewEvent => {
