@@ -37,6 +37,23 @@ describe('the audit trail', () => {
     await expect(desk().deploy().audit.list({ from })).rejects.toMatchObject({ code: 'invalid_request' });
   });
 
+  it("refuses to export a session of a later version, which an approver's list leaves out", async () => {
+    const { deploy, store, errors } = desk();
+    const [later, readable] = [await deploy().call(refundOf(250)), await deploy().call(refundOf(250))];
+    const index = { at: Date.now(), dueAt: null, finished: false, keyed: false, calls: [] };
+    await store.append(
+      later.sessionId,
+      (await store.read(later.sessionId, 0)).length,
+      [{ v: 2, type: 'novel', at: 0 }],
+      index,
+    );
+    await expect(deploy().audit.list()).rejects.toMatchObject({ code: 'newer_format' });
+    expect([(await deploy().approvals.list()).items, errors]).toMatchObject([
+      [{ id: readable.approvalId }],
+      [{ code: 'newer_format' }],
+    ]);
+  });
+
   it('prunes finished sessions by age, and never one that waits', async () => {
     const runtime = desk().deploy();
     await runtime.call(refundOf(5));

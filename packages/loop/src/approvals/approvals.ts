@@ -72,6 +72,8 @@ export function createApprovals(env: Environment): Approvals {
           call.request && wanted.includes(approvalStatusAt(call, now))
             ? viewFor(env, call, viewer, includeOwn, now)
             : undefined,
+        // In a rolling deploy, one session of a later version must not empty every approver's list.
+        (error, sessionId) => env.report(error, { sessionId }),
       );
     },
     async get(id, options) {

@@ -45,6 +45,7 @@ export async function findCalls<Item>(
   filters: Omit<CallQuery, 'order' | 'after' | 'limit'>,
   { limit = 50, cursor, order = 'oldest' }: PageOptions,
   present: (call: CallState) => Item | undefined | Promise<Item | undefined>,
+  onUnreadable?: (error: unknown, sessionId: string) => void,
 ): Promise<Page<Item>> {
   if (!Number.isInteger(limit) || limit < 1 || limit > MAX_LIMIT)
     throw invalidFilter(`limit must be a whole number from 1 to ${MAX_LIMIT}.`);
@@ -56,9 +57,18 @@ export async function findCalls<Item>(
     // One more than the page holds tells whether there is another page.
     const found = await env.store.listCalls({ ...filters, order, limit: limit + 1, ...(after && { after }) });
     const journals = new Map(found.map(({ callId }) => [sessionIdOf(callId), env.journal(sessionIdOf(callId))]));
-    await Promise.all([...journals.values()].map((journal) => journal.refresh()));
+    await Promise.all(
+      [...journals].map(([sessionId, journal]) =>
+        journal.refresh().catch((error: unknown) => {
+          const isUnreadable = error instanceof CountersignError && journal.isAhead;
+          if (!isUnreadable || !onUnreadable) throw error;
+          onUnreadable(error, sessionId);
+          journals.delete(sessionId);
+        }),
+      ),
+    );
     for (const position of found) {
-      const call = journals.get(sessionIdOf(position.callId))!.state.calls.get(position.callId);
+      const call = journals.get(sessionIdOf(position.callId))?.state.calls.get(position.callId);
       const item = call && (await present(call));
       if (item === undefined) continue;
       if (items.length === limit) return { items, cursor: toCursor(last!) };
