@@ -9,6 +9,7 @@ const arrows = {
   decorators: [],
   loop: [],
   'ai-sdk': ['loop'],
+  store: ['loop'],
 };
 
 const restrict = (...patterns) => ({ 'no-restricted-imports': ['error', { patterns }] });
