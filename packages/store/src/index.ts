@@ -1,1 +1,3 @@
-export {};
+export { postgresStore, type PostgresPool, type PostgresStoreOptions } from './postgres/postgres-store.js';
+export type { DatabaseStore } from './sql/sql-store.js';
+export { sqliteStore } from './sqlite/sqlite-store.js';

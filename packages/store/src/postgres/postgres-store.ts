@@ -1,0 +1,96 @@
+import { Kysely, PostgresAdapter, PostgresIntrospector, PostgresQueryCompiler, sql } from 'kysely';
+import type { Pool } from 'pg';
+import { loadDriver } from '../load-driver.js';
+import { withPostgresHandle } from '../postgres-handle.js';
+import type { Database } from '../sql/database.js';
+import { SqlStore, type DatabaseStore } from '../sql/sql-store.js';
+import { chunksOf, type Tables } from '../sql/tables.js';
+import { scheduleJob } from '../worker/schedule-job.js';
+import { DurablePostgresDriver, ignore } from './postgres-driver.js';
+
+/** A `Pool` of the `pg` package, typed by shape so that its typings are not needed. */
+export interface PostgresPool {
+  readonly totalCount: number;
+  connect(): Promise<unknown>;
+}
+
+export interface PostgresStoreOptions {
+  /** The schema that holds the store's tables. Default `'countersign'`. */
+  readonly schema?: string;
+}
+
+// PostgreSQL cuts names at 63 bytes, and the workers' schema is named after this one.
+const SCHEMA_NAME = /^[a-z_][a-z0-9_]{0,47}$/;
+const CONNECT_TIMEOUT_MS = 10_000;
+// Keeps a statement under the limit of 65,535 parameters.
+const WRITES_PER_STATEMENT = 16;
+
+/** Keeps sessions in PostgreSQL, for any number of machines. A pool that you give it stays yours to end. */
+export function postgresStore(urlOrPool: string | PostgresPool, options: PostgresStoreOptions = {}): DatabaseStore {
+  const { schema = 'countersign' } = options;
+  if (typeof urlOrPool === 'string' ? urlOrPool === '' : !isPool(urlOrPool)) {
+    throw new TypeError('postgresStore: give a connection URL, or a Pool (not a Client) of the pg package.');
+  }
+  if (typeof schema !== 'string' || !SCHEMA_NAME.test(schema)) {
+    throw new TypeError('postgresStore: schema must be 1 to 48 of a-z, 0-9 and _, and must not start with a digit.');
+  }
+  const store = new SqlStore(() => connect(urlOrPool, schema));
+  return withPostgresHandle(store, { schema, pool: () => store.use(async ({ pool }) => pool) });
+}
+
+function isPool(given: PostgresPool | undefined): boolean {
+  return typeof given?.connect === 'function' && typeof given.totalCount === 'number';
+}
+
+async function createPool(connectionString: string): Promise<Pool> {
+  const pg = await loadDriver('postgresStore', 'pg', () => import('pg'));
+  return new pg.Pool({
+    connectionString,
+    connectionTimeoutMillis: CONNECT_TIMEOUT_MS,
+    keepAlive: true,
+    allowExitOnIdle: true,
+  });
+}
+
+async function connect(source: string | PostgresPool, schema: string): Promise<Database & { pool: Pool }> {
+  const isOurs = typeof source === 'string';
+  const pool = isOurs ? await createPool(source) : (source as Pool);
+  pool.on('error', ignore);
+  const db = new Kysely<Tables>({
+    dialect: {
+      createDriver: () => new DurablePostgresDriver(pool),
+      createAdapter: () => new PostgresAdapter(),
+      createQueryCompiler: () => new PostgresQueryCompiler(),
+      createIntrospector: (on) => new PostgresIntrospector(on),
+    },
+  }).withSchema(schema);
+  return {
+    db,
+    pool,
+    place: `The PostgreSQL schema "${schema}"`,
+    idType: sql`text collate "C"`,
+    keyedTable: sql``,
+    async hasFormatTable(on) {
+      const table = sql`select 1 from pg_catalog.pg_tables where schemaname = ${schema} and tablename = 'format'`;
+      return (await table.execute(on)).rows.length > 0;
+    },
+    async beginMigration(trx) {
+      await sql`select pg_advisory_xact_lock(hashtext('countersign'), hashtext(${schema}))`.execute(trx);
+      // "If not exists" needs the right to create schemas even when this one does.
+      const { rows } = await sql`select 1 from pg_catalog.pg_namespace where nspname = ${schema}`.execute(trx);
+      if (rows.length === 0) await trx.schema.createSchema(schema).execute();
+    },
+    async writeAll(trx, writes) {
+      for (const some of chunksOf(writes, WRITES_PER_STATEMENT)) {
+        const steps = some.map((write, at) => sql`${sql.id(`write_${at}`)} as (${write})`);
+        await sql`with ${sql.join(steps)} select 1`.execute(trx);
+      }
+    },
+    lockIdle: (query) => query.forUpdate().skipLocked(),
+    afterAppend: (trx, sessionId, dueAt) => scheduleJob(trx, schema, sessionId, dueAt),
+    async close() {
+      if (isOurs) await pool.end();
+      else pool.off('error', ignore);
+    },
+  };
+}

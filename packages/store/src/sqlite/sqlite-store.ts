@@ -1,0 +1,88 @@
+import { existsSync, mkdirSync } from 'node:fs';
+import { dirname, resolve } from 'node:path';
+import { pathToFileURL } from 'node:url';
+import { CountersignError } from '@countersign/core';
+import { messageOf } from '@countersign/core/internal';
+import { Kysely, sql, SqliteAdapter, SqliteIntrospector, SqliteQueryCompiler } from 'kysely';
+import type Libsql from 'libsql';
+import { loadDriver } from '../load-driver.js';
+import type { Database } from '../sql/database.js';
+import { formatOf } from '../sql/migrate.js';
+import { SqlStore, type DatabaseStore } from '../sql/sql-store.js';
+import type { Tables } from '../sql/tables.js';
+import { SqliteDriver } from './sqlite-driver.js';
+
+const IN_MEMORY = ':memory:';
+
+/** Keeps sessions in a file, which the processes of one machine may share. The first use creates it and its folder. */
+export function sqliteStore(path: string): DatabaseStore {
+  if (typeof path !== 'string' || path === '') {
+    throw new TypeError("sqliteStore: give the path of a file, such as sqliteStore('data/countersign.db').");
+  }
+  // Resolved now, because the working folder may change; and libsql would take a URL to name a server.
+  const file = path === IN_MEMORY ? path : resolve(path);
+  return new SqlStore(() => connect(file));
+}
+
+async function connect(path: string): Promise<Database> {
+  const Connection = await loadDriver('sqliteStore', 'libsql', () => import('libsql'));
+  const place = `The SQLite database ${path}`;
+  const open = (target: string): Database => {
+    try {
+      if (path !== IN_MEMORY) mkdirSync(dirname(path), { recursive: true });
+      return databaseOn(new Connection(target), place);
+    } catch (cause) {
+      const message = `${place} cannot be opened. Check the path and its permissions.\n${messageOf(cause)}`;
+      throw new CountersignError('invalid_setup', message, { cause });
+    }
+  };
+  // Closing a connection that may write folds the write-ahead log into the file, even of a database that we refuse.
+  if (existsSync(`${path}-wal`)) {
+    const readOnly = open(`${pathToFileURL(path).href}?mode=ro`);
+    await formatOf(readOnly, readOnly.db).finally(() => readOnly.close());
+  }
+  return open(path);
+}
+
+function databaseOn(file: Libsql.Database, place: string): Database {
+  const driver = new SqliteDriver(file, place);
+  const db = new Kysely<Tables>({
+    dialect: {
+      createDriver: () => driver,
+      createAdapter: () => new SqliteAdapter(),
+      createQueryCompiler: () => new SqliteQueryCompiler(),
+      createIntrospector: (on) => new SqliteIntrospector(on),
+    },
+  });
+  let isAccepted = false;
+  return {
+    db,
+    place,
+    idType: sql`text`,
+    keyedTable: sql`without rowid`,
+    async hasFormatTable(on) {
+      return (
+        (await sql`select 1 from sqlite_master where type = 'table' and name = 'format'`.execute(on)).rows.length > 0
+      );
+    },
+    // Every transaction holds the file's one write lock.
+    beginMigration: async () => {},
+    lockIdle: (query) => query,
+    async accept() {
+      // On macOS only fullfsync reaches the disk.
+      await driver.exec('pragma journal_mode = wal; pragma synchronous = full; pragma fullfsync = on');
+      isAccepted = true;
+    },
+    async writeAll(_trx, writes) {
+      for (const write of writes) await write.execute();
+    },
+    async close() {
+      try {
+        // libsql keeps the file open until its statements are collected, so SQLite's own last checkpoint may never come.
+        if (isAccepted) await driver.exec('pragma wal_checkpoint(truncate)');
+      } finally {
+        await driver.destroy();
+      }
+    },
+  };
+}
