@@ -1,0 +1,46 @@
+import type { ErrorCode } from '@countersign/core';
+import type { ToolRuntime } from '@countersign/loop';
+import type { Environment } from '@countersign/loop/internal';
+
+/** Drains a worker. It does not reject. */
+export type Stop = () => Promise<void>;
+
+/** What a worker needs, however it learns that a session is due. */
+export interface Work {
+  readonly env: Environment;
+  readonly concurrency: number;
+  readonly pollIntervalMs: number;
+  /** Gives the id under which a failure was reported, or nothing after a success. It does not reject. */
+  resume(sessionId: string): Promise<string | undefined>;
+  /** Reports that the store cannot be reached: once, and then once a minute for as long as that lasts. */
+  reportOutage(error: unknown): void;
+}
+
+const REMINDER_MS = 60_000;
+
+export function workOf(
+  runtime: ToolRuntime,
+  env: Environment,
+  settings: Pick<Work, 'concurrency' | 'pollIntervalMs'>,
+): Work {
+  let reportedAt = -Infinity;
+  return {
+    ...settings,
+    env,
+    resume: (sessionId) =>
+      runtime.resume(sessionId).then(
+        () => undefined,
+        // A session that has been removed needs nothing more.
+        (error: unknown) => (isCoded(error, 'not_found') ? undefined : env.report(error, { sessionId })),
+      ),
+    reportOutage(error) {
+      if (performance.now() - reportedAt < REMINDER_MS) return;
+      reportedAt = performance.now();
+      env.report(error);
+    },
+  };
+}
+
+export function isCoded(error: unknown, code: ErrorCode): boolean {
+  return (error as { code?: unknown } | null | undefined)?.code === code;
+}
