@@ -1,1 +1,1 @@
-export {};
+export { storeConformance, type ConformanceCase } from './conformance/store-conformance.js';
