@@ -3,6 +3,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { CountersignError } from '@countersign/core';
 import type * as GraphileWorker from 'graphile-worker';
 import type { Pool } from 'pg';
+import type { PostgresHandle } from '../postgres-handle.js';
 import { installQueue, TASK } from './install-queue.js';
 import { QueueConnections } from './queue-connections.js';
 import { queueSchemaOf } from './schedule-job.js';
@@ -11,17 +12,16 @@ import type { Stop, Work } from './work.js';
 
 type Graphile = typeof GraphileWorker;
 
-const MAX_IDENTIFIER_BYTES = 63;
 /** The runtime's shortest lease. */
 const MIN_LEASE_MS = 1000;
 const LONGEST_SWEEP_INTERVAL_MS = 60_000;
 
 /** Works from graphile-worker's jobs. Rejects if the queue cannot be set up. */
-export async function runQueue(work: Work, store: { pool(): Promise<Pool>; schema: string }): Promise<Stop> {
+export async function runQueue(work: Work, store: PostgresHandle): Promise<Stop> {
   const graphile = await loadGraphile();
   const pool = await store.pool();
   const schema = queueSchemaOf(store.schema);
-  checkSetup(pool, schema);
+  requireSpareConnection(pool);
   const logger = new graphile.Logger(() => (level, message, meta) => {
     // A failed job has been reported already, with its session.
     if (level === 'error' && !meta?.failure) work.reportOutage(meta?.error ?? new Error(message));
@@ -45,14 +45,10 @@ async function loadGraphile(): Promise<Graphile> {
   }
 }
 
-function checkSetup(pool: Pool, schema: string): void {
-  const refuse = (why: string): never => {
-    throw new CountersignError('invalid_setup', `startWorker: ${why}`);
-  };
-  if (pool.options?.max < 2) refuse("a worker keeps one connection to listen on. Set the pool's max to 2 or more.");
-  if (Buffer.byteLength(schema) > MAX_IDENTIFIER_BYTES) {
-    refuse(`the queue's schema, "${schema}", is too long for PostgreSQL. Give the store a shorter schema.`);
-  }
+function requireSpareConnection(pool: Pool): void {
+  if (!(pool.options?.max < 2)) return;
+  const message = "startWorker: a worker keeps one connection to listen on. Set the pool's max to 2 or more.";
+  throw new CountersignError('invalid_setup', message);
 }
 
 async function runTasks(

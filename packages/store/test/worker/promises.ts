@@ -1,0 +1,139 @@
+import { afterEach, beforeEach, expect, it } from '@jest/globals';
+import { createRuntime, type Store } from '@countersign/loop';
+import { scriptedModel } from '@countersign/loop/testing';
+import { defineTool } from '@countersign/core';
+import { through } from '../../../loop/test/desk.js';
+import { startWorker } from '../../src/worker/start-worker.js';
+import { clerk, gate, hasLogged, manager, request, requestAndApprove, Site, sleep, until } from './site.js';
+
+const HOUR = 3_600_000;
+
+/** What a worker promises on every store. `newDatabase` gives a function that opens the same new database each time. */
+export function keepsItsPromises(newDatabase: () => Promise<() => Store>): void {
+  let site: Site;
+  let store: Store;
+
+  beforeEach(async () => {
+    site = new Site(await newDatabase());
+    store = site.openStore();
+  });
+  afterEach(async () => {
+    await site.close();
+    await store.close?.();
+  });
+
+  const isIdle = async (): Promise<boolean> => (await store.listDue(Date.now() + HOUR, 1)).length === 0;
+
+  it('runs what another runtime approves, once, with two workers', async () => {
+    await Promise.all([site.work(), site.work()]);
+    const web = site.deploy();
+    const amounts = Array.from({ length: 20 }, (_, at) => at + 1);
+    await request(web, 999);
+    await Promise.all(amounts.map((amount) => requestAndApprove(web, amount)));
+    await until(isIdle);
+    expect([site.ledger.sort((a, b) => a - b), site.errors]).toEqual([amounts, []]);
+  });
+
+  it('does not wait for a poll after a decision in its own runtime', async () => {
+    const { runtime } = await site.work({}, { pollIntervalMs: HOUR });
+    await sleep(100);
+    await requestAndApprove(runtime);
+    await until(isIdle);
+    expect(site.ledger).toEqual([250]);
+  });
+
+  it('takes what was decided, or set to expire, before any worker ran', async () => {
+    await requestAndApprove(site.deploy());
+    const { sessionId } = await request(site.deploy({ expiresIn: 1500 }), 7);
+    await site.work({ limits: { timeoutMs: 2000 } });
+    await until(isIdle);
+    expect([site.ledger, await hasLogged(store, sessionId, 'call.finished')]).toEqual([[250], true]);
+  });
+
+  it('expires a request, and lets the model hear of it', async () => {
+    const model = scriptedModel([{ toolCalls: [{ name: 'refund', arguments: { amount: 250 } }] }, { text: 'Sorry.' }]);
+    const { runtime } = await site.work({ model, expiresIn: 500 });
+    await runtime.run({ input: 'Refund.', principal: clerk });
+    await until(isIdle);
+    expect(JSON.stringify(model.requests[1]!.messages.at(-1))).toContain('expired');
+    expect([site.ledger, site.errors]).toEqual([[], []]);
+  });
+
+  it('takes an enqueued run to its pause, and from the decision to its end', async () => {
+    const model = scriptedModel([{ toolCalls: [{ name: 'refund', arguments: { amount: 250 } }] }, { text: 'Paid.' }]);
+    await site.work({ model });
+    const web = site.deploy();
+    const { sessionId } = await web.enqueue({ input: 'Refund.', principal: clerk });
+    await until(() => hasLogged(store, sessionId, 'approval.requested'));
+    const { items } = await web.approvals.list({ for: manager, status: 'pending' });
+    await web.approvals.approve(items[0]!.id, { by: manager });
+    await until(isIdle);
+    expect(await web.resume(sessionId)).toMatchObject({ status: 'done', text: 'Paid.' });
+    expect([site.ledger, model.requests.length]).toEqual([[250], 2]);
+  });
+
+  it('marks a call unknown when its process dies after the effect, and does not repeat it', async () => {
+    const limits = { timeoutMs: 500 };
+    await site.work({ limits });
+    const append: Store['append'] = (id, version, events, index) =>
+      site.ledger.length > 0 ? new Promise(() => {}) : store.append(id, version, events, index);
+    const dying = through(store, { append });
+    const pay = defineTool({ name: 'pay', inputSchema: {}, handler: () => site.ledger.push(1) });
+    void createRuntime({ tools: [pay], store: dying, limits }).call({ name: 'pay', arguments: {} });
+    await until(async () => (await store.listCalls({ statuses: ['unknown'], order: 'oldest', limit: 1 })).length);
+    expect(site.ledger).toEqual([1]);
+  });
+
+  it('backs off from sessions that fail, serves the others, and finishes them after a deploy', async () => {
+    const web = site.deploy();
+    const failing = await Promise.all([1, 2, 3].map(() => web.enqueue({ input: 'Hello.' })));
+    const { worker } = await site.work({}, { concurrency: 1, pollIntervalMs: 10 });
+    await until(() => site.errors.length >= 3);
+    await requestAndApprove(web);
+    await until(() => site.ledger.length > 0 && site.errors.length >= 6);
+    await worker.stop();
+    for (const { sessionId } of failing) {
+      const [first, second] = site.errors.filter((failure) => failure.sessionId === sessionId);
+      expect(first!.error).toMatchObject({ code: 'invalid_setup' });
+      expect((second?.at ?? Infinity) - first!.at).toBeGreaterThanOrEqual(1000);
+    }
+    const model = scriptedModel(failing.map(() => ({ text: 'Hello.' })));
+    await site.work({ model });
+    await until(isIdle);
+    expect([site.ledger, model.requests.length]).toEqual([[250], 3]);
+  });
+
+  it('reports a model that fails, and leaves that run to the application', async () => {
+    const model = scriptedModel([]);
+    const { runtime } = await site.work({ model });
+    const { sessionId } = await runtime.enqueue({ input: 'Hello.' });
+    await until(() => site.errors.length > 0);
+    expect(site.errors).toMatchObject([{ sessionId, error: { code: 'model_failed' } }]);
+    expect([await isIdle(), model.requests.length]).toEqual([true, 1]);
+  });
+
+  it.each(['stop', 'close'])('on %s, finishes the sessions that it has and takes no more', async (how) => {
+    const release = gate();
+    let started = 0;
+    const beforePaying = (): Promise<void> => (started++, release.opened);
+    const { runtime, worker } = await site.work({ beforePaying }, { concurrency: 2 });
+    const web = site.deploy();
+    for (const amount of [1, 2, 3]) await requestAndApprove(web, amount);
+    await until(() => started === 2);
+    const stopped = (how === 'stop' ? worker.stop() : runtime.close()).then(() => site.ledger.length);
+    await sleep(100);
+    release.open();
+    expect(await stopped).toBe(2);
+    await worker.stop();
+    await sleep(200);
+    expect([started, (await store.listDue(Date.now() + HOUR, 9)).length, site.errors]).toEqual([2, 1, []]);
+  });
+
+  it('refuses a closed runtime and bad options', async () => {
+    const runtime = site.deploy();
+    await expect(startWorker(runtime, { concurrency: 0 })).rejects.toThrow('concurrency must be a whole number');
+    await expect(startWorker(runtime, { pollIntervalMs: NaN })).rejects.toThrow('pollIntervalMs must be');
+    await runtime.close();
+    await expect(startWorker(runtime)).rejects.toMatchObject({ code: 'closed' });
+  });
+}
