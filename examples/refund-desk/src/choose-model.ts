@@ -1,6 +1,6 @@
 import { aiSdkModel } from '@countersign/ai-sdk';
-import type { Model } from '@countersign/core';
-import { scriptedModel } from '@countersign/loop/testing';
+import type { Model, ModelRequest } from '@countersign/core';
+import { scriptedModel, type ScriptedReply } from '@countersign/loop/testing';
 
 type Environment = Readonly<Record<string, string | undefined>>;
 
@@ -51,10 +51,20 @@ export async function providerModel(setting: string, env: Environment): Promise<
 export const SCRIPTED_REQUEST = 'The espresso machine of order A-1001 arrived broken. Refund it in full.';
 
 /** What a model might do with `SCRIPTED_REQUEST`. It reads no result, so its last line fits any decision. */
+const SCRIPT: readonly ScriptedReply[] = [
+  { toolCalls: [{ name: 'look_up_order', arguments: { orderId: 'A-1001' } }] },
+  { toolCalls: [{ name: 'issue_refund', arguments: { orderId: 'A-1001', amount: 250, reason: 'Arrived broken.' } }] },
+  { text: 'The manager has decided on the refund for order A-1001. The outcome is above.' },
+];
+
+/** Finds its place in the script from the conversation, which may have begun in another process. */
 export function scriptedClerk(): Model {
-  return scriptedModel([
-    { toolCalls: [{ name: 'look_up_order', arguments: { orderId: 'A-1001' } }] },
-    { toolCalls: [{ name: 'issue_refund', arguments: { orderId: 'A-1001', amount: 250, reason: 'Arrived broken.' } }] },
-    { text: 'The manager has decided on the refund for order A-1001. The outcome is above.' },
-  ]);
+  const nextLine = ({ messages }: ModelRequest): ScriptedReply => {
+    const [first] = messages;
+    if (first?.role !== 'user' || first.text !== SCRIPTED_REQUEST) {
+      return { text: 'A real model began this conversation, and the script cannot add to it.' };
+    }
+    return SCRIPT[messages.filter(({ role }) => role === 'assistant').length] ?? SCRIPT.at(-1)!;
+  };
+  return scriptedModel(SCRIPT.map(() => nextLine));
 }

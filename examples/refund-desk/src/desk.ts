@@ -1,5 +1,5 @@
 import type { Model, Principal } from '@countersign/core';
-import { createRuntime, memoryStore, type RunResult, type RuntimeEvent, type ToolRuntime } from '@countersign/loop';
+import { createRuntime, type RunResult, type RuntimeEvent, type Store, type ToolRuntime } from '@countersign/loop';
 import type { Manager } from './manager.js';
 import type { OrderBook } from './order-book.js';
 import { OrderTools } from './order-tools.js';
@@ -7,19 +7,33 @@ import { print } from './print.js';
 
 const clerk: Principal = { id: 'sam', roles: ['support'] };
 
-export function openDesk(orders: OrderBook, model: Model): ToolRuntime {
+export function openDesk(orders: OrderBook, model: Model, store: Store): ToolRuntime {
   return createRuntime({
     tools: [new OrderTools(orders)],
     model,
     instructions: 'You work at the refund desk of a shop. Look an order up before you refund it. Answer briefly.',
-    store: memoryStore(),
+    store,
     onEvent: show,
   });
 }
 
-/** Runs a request until it ends, or until the manager leaves a refund undecided. */
-export async function serve(runtime: ToolRuntime, input: string, manager: Manager): Promise<RunResult> {
-  let result = await runtime.run({ input, principal: clerk });
+export function begin(runtime: ToolRuntime, input: string): Promise<RunResult> {
+  print('user', input);
+  return runtime.run({ input, principal: clerk });
+}
+
+/** Carries on a session that an earlier start left open, if there is one. */
+export async function pickUp(runtime: ToolRuntime, store: Store): Promise<RunResult | undefined> {
+  // Every open session of this desk falls due some day, because its requests expire.
+  const [sessionId] = await store.listDue(Number.MAX_SAFE_INTEGER, 1);
+  if (sessionId === undefined) return undefined;
+  print('resumed', `Session ${sessionId}, from an earlier start.`);
+  return runtime.resume(sessionId);
+}
+
+/** Takes a run on until it ends, or until the manager leaves a refund undecided. */
+export async function serve(runtime: ToolRuntime, run: RunResult, manager: Manager): Promise<RunResult> {
+  let result = run;
   // A pause is only a result: nothing is held open, and the decision could as well come days later.
   while (result.status === 'waiting') {
     const request = result.approvals[0]!;

@@ -1,8 +1,12 @@
+import { fileURLToPath } from 'node:url';
+import { sqliteStore } from '@countersign/store';
 import { providerModel, SCRIPTED_REQUEST, scriptedClerk } from './choose-model.js';
-import { openDesk, serve } from './desk.js';
+import { begin, openDesk, pickUp, serve } from './desk.js';
 import { scriptedManager, terminalManager } from './manager.js';
 import { OrderBook } from './order-book.js';
 import { labelled, print } from './print.js';
+
+const DEFAULT_DATABASE = fileURLToPath(new URL('../../.data/desk.db', import.meta.url));
 
 async function main(): Promise<void> {
   const setting = process.env.COUNTERSIGN_MODEL;
@@ -11,15 +15,16 @@ async function main(): Promise<void> {
     throw new Error('The scripted model cannot read your request. Set COUNTERSIGN_MODEL, such as openai:gpt-5.5.');
   }
   const model = setting ? await providerModel(setting, process.env) : scriptedClerk();
-  const request = ownRequest || SCRIPTED_REQUEST;
   print('using', setting || 'A scripted model. For a real one set COUNTERSIGN_MODEL, such as openai:gpt-5.5.');
-  print('user', request);
 
   const orders = new OrderBook();
-  const runtime = openDesk(orders, model);
+  const store = sqliteStore(process.env.COUNTERSIGN_DB || DEFAULT_DATABASE);
+  const runtime = openDesk(orders, model, store);
   try {
-    const { status, reason } = await serve(runtime, request, process.stdin.isTTY ? terminalManager : scriptedManager);
-    if (status === 'waiting') print('decision', 'Left undecided, so the refund does not run.');
+    const earlier = ownRequest ? undefined : await pickUp(runtime, store);
+    const run = earlier ?? (await begin(runtime, ownRequest || SCRIPTED_REQUEST));
+    const { status, reason } = await serve(runtime, run, process.stdin.isTTY ? terminalManager : scriptedManager);
+    if (status === 'waiting') print('decision', 'Left undecided, so the refund waits. Start again to decide it.');
     else if (status !== 'done') throw new Error(`The run did not finish: ${reason ?? status}.`);
   } finally {
     print('refunds', orders.refunds.map(({ amount, orderId }) => `${amount} on ${orderId}`).join(', ') || 'None.');

@@ -1,6 +1,10 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
+import { mkdtempSync, rmSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
+import { afterEach, beforeEach } from '@jest/globals';
 
 export interface Outcome {
   readonly code: number | null;
@@ -16,11 +20,22 @@ interface Options {
 const MAIN = 'examples/refund-desk/dist/esm/main.js';
 const PROMPT = /eject\? |amount: |\(optional\): /g;
 
+// The starts of one test share a database, and no others do.
+let folder: string;
+beforeEach(() => void (folder = mkdtempSync(join(tmpdir(), 'countersign-desk-'))));
+afterEach(() => rmSync(folder, { recursive: true }));
+
 async function run(command: string, args: string[], { env, answers = [] }: Options): Promise<Outcome> {
   const child = spawn(command, args, {
     cwd: fileURLToPath(new URL('../../..', import.meta.url)),
     // Nothing else is inherited, so that a developer's own key or base URL is never used.
-    env: { PATH: process.env.PATH, HOME: process.env.HOME, npm_config_update_notifier: 'false', ...env },
+    env: {
+      PATH: process.env.PATH,
+      HOME: process.env.HOME,
+      npm_config_update_notifier: 'false',
+      COUNTERSIGN_DB: join(folder, 'data', 'desk.db'),
+      ...env,
+    },
     timeout: 100_000,
   });
   let output = '';

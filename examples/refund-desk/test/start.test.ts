@@ -31,6 +31,23 @@ it('shows each call, the pause, the decision and the result, and says what is sc
     expect(output).not.toContain('the decision is scripted');
     expect([code, refundsOf(output)]).toEqual([0, refunds]);
   });
+
+  it('finishes at a later start what was quit at the pause, and then starts afresh', async () => {
+    const starts = [
+      await deskOnTerminal('\x03'),
+      await deskOnTerminal('\x04'),
+      await deskOnTerminal('e\r', '180\r'),
+      await desk(),
+    ];
+    expect(starts.map(({ code, output }) => [code, labelsOf(output)[1], refundsOf(output)])).toEqual([
+      [0, 'user', 'None.'],
+      [0, 'resumed', 'None.'],
+      [0, 'resumed', '180 on A-1001'],
+      [0, 'user', '250 on A-1001'],
+    ]);
+    expect(starts[2]!.output).toMatch(/^model +The manager has decided/m);
+    expect(labelsOf(starts[2]!.output)).not.toContain('call');
+  });
 });
 
 describe('with a provider package', () => {
