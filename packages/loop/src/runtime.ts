@@ -92,6 +92,10 @@ export class ToolRuntime {
   /** Takes no new work, waits for what has begun, and closes the store. */
   close(): Promise<void> {
     return (this.#closing ??= (async (): Promise<void> => {
+      const { beforeClose } = this.#env;
+      while (beforeClose.size > 0)
+        await Promise.all(Array.from(beforeClose, (drain) => (beforeClose.delete(drain), drain())));
+      this.#env.isClosed = true;
       await Promise.allSettled(this.#busy);
       await this.#env.unsaved.close().catch((error: unknown) => this.#env.report(error));
       await this.#env.store.close?.();
@@ -106,7 +110,7 @@ export class ToolRuntime {
   }
 
   async #track<T>(work: () => Promise<T>): Promise<T> {
-    if (this.#closing) throw new CountersignError('closed', 'This runtime is closed.');
+    if (this.#env.isClosed) throw new CountersignError('closed', 'This runtime is closed.');
     const result = work();
     this.#busy.add(result);
     try {

@@ -19,6 +19,9 @@ export class Environment {
   readonly unsaved = new UnsavedResults();
   /** Told whenever an append of this runtime sets a session's due time. */
   readonly dueListeners = new Set<(sessionId: string, dueAt: number) => void>();
+  /** What `close` waits for before it refuses new work, such as a worker that drains. None rejects. */
+  readonly beforeClose = new Set<() => Promise<void>>();
+  isClosed = false;
   private hasWarned = false;
 
   constructor(readonly options: RuntimeOptions) {

@@ -4,8 +4,7 @@ import { environmentOf } from '@countersign/loop/internal';
 import { postgresHandleOf } from '../postgres-handle.js';
 import { pollStore } from './poll-store.js';
 import { runQueue } from './run-queue.js';
-import { stopWithRuntime } from './stop-with-runtime.js';
-import { isCoded, workOf, type Stop } from './work.js';
+import { workOf, type Stop } from './work.js';
 
 export interface WorkerOptions {
   /** How many sessions are carried on at once. Default: 10. */
@@ -34,7 +33,8 @@ export async function startWorker(runtime: ToolRuntime, options: WorkerOptions =
   const work = workOf(runtime, env, { concurrency, pollIntervalMs });
   const postgres = postgresHandleOf(env.store);
 
-  const starting = requireOpen(runtime).then(() => (postgres ? runQueue(work, postgres) : pollStore(work)));
+  if (env.isClosed) throw new CountersignError('closed', 'startWorker: this runtime is closed.');
+  const starting = postgres ? runQueue(work, postgres) : pollStore(work);
   let stopping: Promise<void> | undefined;
   const stop: Stop = () =>
     (stopping ??= starting
@@ -42,12 +42,13 @@ export async function startWorker(runtime: ToolRuntime, options: WorkerOptions =
         (drain) => drain(),
         () => {},
       )
-      .finally(() => forget()));
-  const forget = stopWithRuntime(runtime, stop);
+      .finally(() => env.beforeClose.delete(stop)));
+  // Before the store closes: a pool does not end while the queue listens on one of its connections.
+  env.beforeClose.add(stop);
   try {
     await starting;
   } catch (error) {
-    forget();
+    env.beforeClose.delete(stop);
     throw error;
   }
   return { stop };
@@ -56,11 +57,4 @@ export async function startWorker(runtime: ToolRuntime, options: WorkerOptions =
 function requireCount(name: string, value: number, most: number): void {
   if (Number.isInteger(value) && value >= 1 && value <= most) return;
   throw new CountersignError('invalid_setup', `startWorker: ${name} must be a whole number from 1 to ${most}.`);
-}
-
-/** No session has the empty id, so an open runtime answers "not found" without asking its store. */
-async function requireOpen(runtime: ToolRuntime): Promise<void> {
-  await runtime.resume('').catch((error: unknown) => {
-    if (!isCoded(error, 'not_found')) throw error;
-  });
 }

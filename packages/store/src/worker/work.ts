@@ -41,6 +41,6 @@ export function workOf(
   };
 }
 
-export function isCoded(error: unknown, code: ErrorCode): boolean {
+function isCoded(error: unknown, code: ErrorCode): boolean {
   return (error as { code?: unknown } | null | undefined)?.code === code;
 }
