@@ -45,6 +45,13 @@ describe('sqliteStore', () => {
     expect(await open(copy).read('s', 0)).toEqual([event('a')]);
   });
 
+  it('starts afresh when the file was deleted and its write-ahead log was not', async () => {
+    const [source, path] = [newFile(), newFile()];
+    await open(source).append('s', 0, [event('a')], index());
+    copyFileSync(`${source}-wal`, `${path}-wal`);
+    expect(await open(path).read('s', 0)).toEqual([]);
+  });
+
   it('lets one of eight stores that race to create a file and a session win', async () => {
     const path = newFile();
     const results = await Promise.all(

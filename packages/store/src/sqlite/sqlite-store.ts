@@ -36,12 +36,19 @@ async function connect(path: string): Promise<Database> {
       throw new CountersignError('invalid_setup', message, { cause });
     }
   };
-  // Closing a connection that may write folds the write-ahead log into the file, even of a database that we refuse.
-  if (existsSync(`${path}-wal`)) {
-    const readOnly = open(`${pathToFileURL(path).href}?mode=ro`);
-    await formatOf(readOnly, readOnly.db).finally(() => readOnly.close());
-  }
+  if (existsSync(`${path}-wal`)) await refuseIfNewer(() => open(`${pathToFileURL(path).href}?mode=ro`));
   return open(path);
+}
+
+/** Closing a connection that may write folds the write-ahead log into the file, even of a database that we refuse. */
+async function refuseIfNewer(openReadOnly: () => Database): Promise<void> {
+  try {
+    const database = openReadOnly();
+    await formatOf(database, database.db).finally(() => database.close());
+  } catch (error) {
+    // Only a writer can create or recover the file. It checks the format again, and reports any fault that lasts.
+    if (error instanceof CountersignError && error.code === 'newer_format') throw error;
+  }
 }
 
 function databaseOn(file: Libsql.Database, place: string): Database {
