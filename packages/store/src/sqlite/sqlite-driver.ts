@@ -21,6 +21,8 @@ export class SqliteDriver implements Driver, DatabaseConnection {
   async init(): Promise<void> {}
 
   async acquireConnection(): Promise<DatabaseConnection> {
+    // libsql is synchronous: a chain of queries would starve timers and sockets, and the finalizers that free its rows.
+    await nextTurn();
     const previous = this.lastLoan;
     let end!: () => void;
     this.lastLoan = new Promise((resolve) => (end = resolve));
@@ -34,8 +36,6 @@ export class SqliteDriver implements Driver, DatabaseConnection {
   }
 
   async beginTransaction(): Promise<void> {
-    // The driver is synchronous, so a chain of appends would otherwise starve timers and sockets.
-    await nextTurn();
     // A deferred transaction that has read cannot wait for the write lock: it can only fail.
     await this.exec('begin immediate');
   }
