@@ -1,3 +1,4 @@
 // For the other @countersign packages of the same version. Applications must not import it: it carries no promise.
 export { environmentOf } from './runtime.js';
 export type { Environment } from './setup/environment.js';
+export type { Work, Wrapper } from './setup/around.js';

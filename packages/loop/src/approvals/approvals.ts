@@ -9,7 +9,7 @@ import type { ApprovalStatus } from '../store/store.js';
 import { approvalRequestOf, approvalStatusAt, type ApprovalRequest } from './approval-request.js';
 import { audiencesFor } from './audiences.js';
 import { decide, type Answer } from './decide.js';
-import { isRequester, toolOf, whyNotEntitled } from './entitlement.js';
+import { asCheckOf, isRequester, toolOf, whyNotEntitled } from './entitlement.js';
 
 export type ApprovalAction = 'approve' | 'reject' | 'withdraw' | 'settle';
 
@@ -101,7 +101,7 @@ async function viewFor(
 ): Promise<ListedApproval | undefined> {
   if (!viewer) return approvalRequestOf(call, now);
   const isOwn = isRequester(call, viewer);
-  const mayDecide = (await whyNotEntitled(env, call, viewer)) === undefined;
+  const mayDecide = (await asCheckOf(env, call, () => whyNotEntitled(env, call, viewer))) === undefined;
   const hasDecided = sameIdentity(call.decision?.by, viewer) && !isOwn;
   if (!mayDecide && !hasDecided && !(isOwn && includeOwn)) return undefined;
   const isPending = approvalStatusAt(call, now) === 'pending';

@@ -7,7 +7,7 @@ import type { CallState } from '../log/session-state.js';
 import { notFound, type Environment } from '../setup/environment.js';
 import { applyEdit } from './apply-edit.js';
 import { approvalStatusAt } from './approval-request.js';
-import { inputOf, isInScope, isRequester, whyNotEligible, whyNotEntitled } from './entitlement.js';
+import { asCheckOf, inputOf, isInScope, isRequester, whyNotEligible, whyNotEntitled } from './entitlement.js';
 
 export interface Answer {
   readonly decision: Exclude<Decision, 'expired'>;
@@ -44,8 +44,11 @@ export async function decide(env: Environment, journal: Journal, callId: string,
     );
   }
 
-  const edit = answer.edit === undefined ? undefined : await applyEdit(env, call, answer.edit);
-  if (!isWithdrawal) forbid(await whyNotEntitled(env, call, by, () => inputOf(env, call, edit ?? call.request!)));
+  const edit = await asCheckOf(env, call, async () => {
+    const edited = answer.edit === undefined ? undefined : await applyEdit(env, call, answer.edit);
+    if (!isWithdrawal) forbid(await whyNotEntitled(env, call, by, () => inputOf(env, call, edited ?? call.request!)));
+    return edited;
+  });
 
   await journal.commit((state, now): NewEvent[] => {
     const latest = state.calls.get(callId);

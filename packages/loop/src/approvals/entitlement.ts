@@ -16,6 +16,12 @@ export function toolOf(env: Environment, call: CallState): BoundTool | undefined
   return env.registry.byBindingId.get(call.request!.bindingId);
 }
 
+/** Runs validators or approver rules for a waiting call, in the same context as its first checks. */
+export function asCheckOf<T>(env: Environment, call: CallState, next: () => Promise<T>): Promise<T> {
+  const tool = toolOf(env, call)?.spec;
+  return tool ? env.around({ kind: 'check', callId: call.id, tool, principal: call.request!.requester }, next) : next();
+}
+
 /** The tool's present rules that were not logged with the request. */
 export function addedRules(env: Environment, call: CallState): ApproverRef[] {
   const logged = call.request!.approvers.map(canonicalJson);

@@ -27,11 +27,13 @@ async function check(drive: Drive, call: CallState): Promise<Verdict> {
   if (call.started && !tool.spec.idempotent && !tool.spec.readOnly) {
     return refuse(denied(env, 'changed', 'its tool may no longer be run twice.'));
   }
-  const forbidden = await authorize(env, call, tool, principals);
-  if (forbidden) return forbidden;
-  const valid = await validate(env, call, tool);
-  if ('kind' in valid) return valid;
-  return applyPolicy(drive, { call, tool, principal, valid });
+  return env.around({ kind: 'check', callId: call.id, tool: tool.spec, principal }, async () => {
+    const forbidden = await authorize(env, call, tool, principals);
+    if (forbidden) return forbidden;
+    const valid = await validate(env, call, tool);
+    if ('kind' in valid) return valid;
+    return applyPolicy(drive, { call, tool, principal, valid });
+  });
 }
 
 /** The verdict on a call, or undefined if the caller gave up first. A check that hangs refuses the call. */

@@ -7,6 +7,7 @@ import { Journal } from '../log/journal.js';
 import { createSigner, type Signer } from '../log/signatures.js';
 import { IN_MEMORY, memoryStore } from '../store/memory-store.js';
 import type { Store } from '../store/store.js';
+import { wrap, type Work, type Wrapper } from './around.js';
 import type { ErrorContext, RuntimeOptions } from './options.js';
 import { createRegistry, type Registry } from './registry.js';
 
@@ -22,6 +23,8 @@ export class Environment {
   /** What `close` waits for before it refuses new work, such as a worker that drains. None rejects. */
   readonly beforeClose = new Set<() => Promise<void>>();
   isClosed = false;
+  /** Added by the packages that need a context around the application's code. */
+  readonly wrappers: Wrapper[] = [];
   private hasWarned = false;
 
   constructor(readonly options: RuntimeOptions) {
@@ -38,6 +41,10 @@ export class Environment {
     const toStderr = (): void => console.error('Countersign: %j\n', context, error);
     callSafely(() => (this.options.onError ?? toStderr)(error, context), toStderr);
     return context.errorId;
+  }
+
+  around<T>(work: Work, next: () => Promise<T>): Promise<T> {
+    return this.wrappers.length === 0 ? next() : wrap(this.wrappers, work, next);
   }
 
   emit(event: RuntimeEvent, listener: EventListener | undefined): void {
