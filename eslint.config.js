@@ -10,6 +10,8 @@ const arrows = {
   loop: [],
   'ai-sdk': ['loop'],
   store: ['loop'],
+  inbox: ['loop'],
+  nestjs: ['decorators', 'loop', 'inbox'],
 };
 
 const restrict = (...patterns) => ({ 'no-restricted-imports': ['error', { patterns }] });
