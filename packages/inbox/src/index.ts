@@ -1,1 +1,2 @@
-export {};
+export { createInbox, type InboxOptions } from './create-inbox.js';
+export { toNodeHandler } from './node-handler.js';

@@ -2,3 +2,5 @@
 export { environmentOf } from './runtime.js';
 export type { Environment } from './setup/environment.js';
 export type { Work, Wrapper } from './setup/around.js';
+export { requirePrincipal, sameIdentity, tenantOf } from './principal.js';
+export { notFound } from './setup/environment.js';

@@ -1,0 +1,95 @@
+// The shapes of the API. Requests are checked against them, and the OpenAPI description is made from them.
+import type { JsonSchema } from '@countersign/core';
+
+type Fields = Record<string, JsonSchema>;
+
+export const text: JsonSchema = { type: 'string' };
+export const flag: JsonSchema = { type: 'boolean' };
+const time: JsonSchema = { type: 'string', format: 'date-time' };
+const object: JsonSchema = { type: 'object' };
+const oneOf = (...values: string[]): JsonSchema => ({ type: 'string', enum: values });
+
+export const listOf = (items: JsonSchema): JsonSchema => ({ type: 'array', items });
+
+/** Later versions may add fields to a response, so only requests are closed. */
+const open = (required: Fields, optional: Fields = {}): JsonSchema => ({
+  type: 'object',
+  properties: { ...required, ...optional },
+  required: Object.keys(required),
+});
+export const closed = (required: Fields, optional: Fields = {}): JsonSchema => ({
+  ...open(required, optional),
+  additionalProperties: false,
+});
+
+export const approvalStatus = oneOf('pending', 'approved', 'rejected', 'withdrawn', 'expired');
+export const callStatus = oneOf('ok', 'error', 'denied', 'waiting', 'running', 'unknown');
+
+export const paging: Fields = {
+  limit: { type: 'integer', minimum: 1, maximum: 200, description: 'Default 50.' },
+  cursor: { type: 'string', description: 'From the previous page.' },
+  order: { ...oneOf('oldest', 'newest'), description: 'Default oldest.' },
+};
+
+export const pageOf = (item: JsonSchema): JsonSchema =>
+  open({ items: listOf(item) }, { cursor: { type: 'string', description: 'Absent on the last page.' } });
+
+const principal = open({ id: { type: ['string', 'integer'] } });
+
+const history = listOf(
+  open(
+    { type: text, at: time },
+    {
+      by: principal,
+      input: object,
+      edit: object,
+      comment: text,
+      attempt: { type: 'integer' },
+      cause: text,
+      happened: flag,
+      status: text,
+      code: text,
+      content: text,
+    },
+  ),
+);
+
+const requestFields: Fields = {
+  id: text,
+  sessionId: text,
+  callId: text,
+  tool: text,
+  kind: oneOf('confirmation', 'countersignature'),
+  input: object,
+  summary: text,
+  editable: listOf(text),
+  status: approvalStatus,
+  callStatus,
+  requestedAt: time,
+};
+const optionalRequestFields: Fields = {
+  requester: principal,
+  expiresAt: time,
+  decision: open({ at: time }, { by: principal, comment: text, edit: object }),
+  allowed: listOf(oneOf('approve', 'reject', 'withdraw', 'settle')),
+};
+
+export const approval = open(requestFields, optionalRequestFields);
+
+export const approvalDetails = open(
+  {
+    ...requestFields,
+    history,
+    conversation: listOf(open({ role: oneOf('user', 'assistant', 'tool'), text }, { name: text })),
+  },
+  { ...optionalRequestFields, description: text, inputSchema: object },
+);
+
+export const auditRecord = open(
+  { callId: text, sessionId: text, tool: text, status: callStatus, at: time, history },
+  { approvalId: text, requester: principal, input: object },
+);
+
+export const me = open({ principal, isOperator: flag });
+
+export const failure = open({ error: open({ code: text, message: text }) });

@@ -1,0 +1,1 @@
+export const ASSETS: Readonly<Record<string, { type: string; body: string }>> = {};

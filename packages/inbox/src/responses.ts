@@ -1,0 +1,67 @@
+import { CountersignError, type ErrorCode } from '@countersign/core';
+
+const CONTENT_SECURITY_POLICY = [
+  "default-src 'none'",
+  "script-src 'self'",
+  "style-src 'self'",
+  "connect-src 'self'",
+  "img-src 'self'",
+  "base-uri 'none'",
+  "form-action 'none'",
+  "frame-ancestors 'none'",
+  "require-trusted-types-for 'script'",
+].join('; ');
+
+const HEADERS = {
+  'cache-control': 'no-store',
+  'content-security-policy': CONTENT_SECURITY_POLICY,
+  'cross-origin-opener-policy': 'same-origin',
+  'cross-origin-resource-policy': 'same-origin',
+  'referrer-policy': 'same-origin',
+  'x-content-type-options': 'nosniff',
+  'x-frame-options': 'DENY',
+};
+
+/** The runtime's refusals that the caller can act on. Any other error is the server's. */
+const STATUS: Partial<Record<ErrorCode, number>> = {
+  invalid_request: 400,
+  forbidden: 403,
+  not_found: 404,
+  already_decided: 409,
+  changed: 409,
+  not_unknown: 409,
+  expired: 410,
+  invalid_edit: 422,
+  closed: 503,
+};
+
+/** A refusal that belongs to HTTP and not to the runtime. */
+export class Refusal extends Error {
+  constructor(
+    readonly status: number,
+    readonly code: string,
+    message: string,
+    readonly headers: Record<string, string> = {},
+  ) {
+    super(message);
+  }
+}
+
+export function respond(status: number, body: string | null, headers: Record<string, string>): Response {
+  return new Response(body, { status, headers: { ...HEADERS, ...headers } });
+}
+
+export function json(status: number, value: unknown, headers: Record<string, string> = {}): Response {
+  return respond(status, JSON.stringify(value), { 'content-type': 'application/json; charset=utf-8', ...headers });
+}
+
+/** `report` takes an error that the caller may not see, and gives the id to show in its place. */
+export function failure(error: unknown, report: (error: unknown) => string): Response {
+  if (error instanceof Refusal) {
+    return json(error.status, { error: { code: error.code, message: error.message } }, error.headers);
+  }
+  if (error instanceof CountersignError && STATUS[error.code]) {
+    return json(STATUS[error.code]!, { error: { code: error.code, message: error.message } });
+  }
+  return json(500, { error: { code: 'internal', message: `The request failed. Error id: ${report(error)}.` } });
+}

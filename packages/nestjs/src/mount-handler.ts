@@ -1,0 +1,69 @@
+import type { IncomingMessage, ServerResponse } from 'node:http';
+import { CountersignError } from '@countersign/core';
+import { toNodeHandler } from '@countersign/inbox';
+import type { Caller } from '@countersign/loop';
+import type { HttpAdapterHost } from '@nestjs/core';
+
+export type HttpAdapter = HttpAdapterHost['httpAdapter'];
+
+type Authenticated = Caller | Response | null | undefined;
+
+export interface MountOptions {
+  /** From the server's root: a global prefix does not apply. */
+  readonly path?: string;
+  /**
+   * Who sent the request, which is Express's or Fastify's own, after the app's middleware. Guards do not run on these
+   * routes. Nothing, or a 401 or 403 exception, refuses it. A `Response` is sent as it is.
+   */
+  authenticate(request: { readonly headers: IncomingMessage['headers'] }): Authenticated | Promise<Authenticated>;
+}
+
+type Authenticate = (request: Request) => Promise<Authenticated>;
+
+interface FastifyReply {
+  readonly raw: ServerResponse;
+  hijack(): void;
+}
+
+/** Routes `path`, and all below it, to the fetch-style handler that `create` makes. `option` names it in errors. */
+export function mountHandler(
+  adapter: HttpAdapter | undefined,
+  option: string,
+  options: MountOptions,
+  create: (path: string, authenticate: Authenticate) => (request: Request) => Promise<Response>,
+): void {
+  const path = `/${(options.path ?? option).replace(/^\/|\/$/g, '')}`;
+  if (typeof options.authenticate !== 'function' || !/^(\/[\w.~-]+)+$/.test(path)) {
+    throw new CountersignError(
+      'invalid_setup',
+      `CountersignModule: ${option} needs authenticate(request), and any path must be like '/${option}'.`,
+    );
+  }
+  const natives = new WeakMap<Request, IncomingMessage>();
+  const handler = create(path, async (request) => {
+    try {
+      return await options.authenticate(natives.get(request)!);
+    } catch (error) {
+      const status = (error as { getStatus?(): number } | undefined)?.getStatus?.();
+      if (status === 401 || status === 403) return undefined;
+      throw error;
+    }
+  });
+  // A standalone application, such as a worker process, shares its options and has no server.
+  if (!adapter) return;
+
+  const serve = (native: IncomingMessage, raw: IncomingMessage, response: ServerResponse): Promise<void> =>
+    toNodeHandler((request) => (natives.set(request, native), handler(request)))(raw, response);
+  if (adapter.getType() !== 'fastify') {
+    adapter.use(path, (request: IncomingMessage, response: ServerResponse) => serve(request, request, response));
+    return;
+  }
+  for (const route of [path, `${path}/*`]) {
+    adapter
+      .getInstance()
+      .all(route, (request: IncomingMessage & { raw: IncomingMessage; body: unknown }, reply: FastifyReply) => {
+        reply.hijack();
+        return serve(request, Object.assign(request.raw, { body: request.body }), reply.raw);
+      });
+  }
+}

@@ -1,0 +1,13 @@
+import { createInbox, type InboxOptions } from '@countersign/inbox';
+import type { ToolRuntime } from '@countersign/loop';
+import { mountHandler, type HttpAdapter, type MountOptions } from './mount-handler.js';
+
+/** The default path is `/inbox`. */
+export interface InboxMountOptions extends MountOptions, Omit<InboxOptions, 'authenticate' | 'basePath'> {}
+
+export function mountInbox(adapter: HttpAdapter, runtime: ToolRuntime, options: InboxMountOptions): void {
+  const { path, ...rest } = options;
+  mountHandler(adapter, 'inbox', options, (basePath, authenticate) =>
+    createInbox(runtime, { ...rest, basePath, authenticate }),
+  );
+}
