@@ -1,0 +1,56 @@
+import { h, quoted } from './dom.js';
+import { showInline } from './values.js';
+import { dateOf, nameOf, plainName } from './words.js';
+
+const RECENT = 6;
+const CAUSES = { timeout: 'it took too long', cancelled: 'it was cancelled', crash: 'the server stopped' };
+const ENDINGS = { ok: 'Done', error: 'Failed', denied: 'Not run' };
+
+const by = (entry) => entry.by && [' by ', nameOf(entry.by)];
+
+const EVENTS = {
+  proposed: (entry) => ['Proposed', entry.by && [' for ', nameOf(entry.by)]],
+  requested: () => 'Sent for approval',
+  approved: (entry) => ['Approved', by(entry)],
+  rejected: (entry) => ['Rejected', by(entry)],
+  withdrawn: (entry) => ['Withdrawn', by(entry)],
+  expired: () => 'Expired with no decision',
+  started: ({ attempt }) => (attempt > 1 ? `Started again (attempt ${attempt})` : 'Started'),
+  interrupted: ({ cause }) => ['Interrupted', CAUSES[cause] && `: ${CAUSES[cause]}`],
+  finished: ({ status }) => ENDINGS[status] ?? 'Finished',
+  settled: (entry) => ['Checked', by(entry), entry.happened ? ': it happened' : ': it did not happen'],
+};
+
+function drawEvent(entry) {
+  const edits = Object.entries(entry.edit ?? {});
+  return h(
+    'li',
+    {},
+    h('span', {}, EVENTS[entry.type]?.(entry) ?? plainName(entry.type)),
+    h('time', { datetime: entry.at }, dateOf(entry.at)),
+    edits.map(([name, value]) => h('p', {}, quoted(plainName(name)), ' set to ', showInline(value))),
+    entry.comment && h('p', {}, '“', quoted(entry.comment), '”'),
+    entry.content && h('p', { class: 'result' }, quoted(entry.content)),
+  );
+}
+
+export const drawHistory = (history) => [
+  h('h3', {}, 'What has happened'),
+  h('ol', { class: 'events' }, history.map(drawEvent)),
+];
+
+function drawMessage({ role, text, name }) {
+  const speakers = { user: 'User', assistant: 'Assistant', tool: ['Result', name && [' of ', quoted(name)]] };
+  return h('li', { class: role }, h('small', {}, speakers[role]), h('p', {}, quoted(text)));
+}
+
+export function drawConversation(conversation) {
+  if (conversation.length === 0) return [];
+  const list = (messages) => h('ol', { class: 'messages' }, messages.map(drawMessage));
+  const earlier = conversation.slice(0, -RECENT);
+  return [
+    h('h3', {}, 'The conversation that led to it'),
+    earlier.length > 0 && h('details', {}, h('summary', {}, `Earlier messages (${earlier.length})`), list(earlier)),
+    list(conversation.slice(-RECENT)),
+  ];
+}

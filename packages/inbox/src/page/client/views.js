@@ -1,0 +1,63 @@
+import { get, getMany } from './api.js';
+import { plainName } from './words.js';
+
+const approvals = (query) => (wanted) => getMany(`approvals?${query}`, wanted);
+const approval = (id) => get(`approvals/${encodeURIComponent(id)}`);
+
+/** A call that needed no approval has only its audit record, which is shown in the shape of a request. */
+const asRequest = (record, me) => ({
+  ...record,
+  id: record.approvalId ?? record.callId,
+  summary: plainName(record.tool),
+  input: record.input ?? {},
+  editable: [],
+  callStatus: record.status,
+  status: undefined,
+  requestedAt: record.at,
+  allowed: me.isOperator ? ['settle'] : [],
+});
+
+async function unknownCalls(wanted, me) {
+  const page = await getMany('audit?status=unknown&order=oldest', wanted);
+  return { ...page, items: page.items.map((record) => asRequest(record, me)) };
+}
+
+/** An operator may settle a call whose request is not theirs to read. */
+async function unknownCall(id, row) {
+  const listed = row?.isGone ? { ...row.item, callStatus: undefined, allowed: [] } : row?.item;
+  if (listed && !listed.approvalId) return listed;
+  try {
+    const request = await approval(id);
+    const extra = request.callStatus === 'unknown' ? (listed?.allowed ?? []) : [];
+    return { ...request, allowed: [...new Set([...request.allowed, ...extra])] };
+  } catch (error) {
+    if (error.status === 404 && listed) return listed;
+    throw error;
+  }
+}
+
+/** The lists of open work are oldest first, so that an arrival goes at the end and moves nothing. */
+export const VIEWS = {
+  waiting: {
+    label: 'Waiting',
+    isOpenWork: true,
+    list: approvals('status=pending&order=oldest'),
+    one: approval,
+    gone: 'No longer waiting',
+    empty: ['Nothing is waiting', 'New requests appear here by themselves.'],
+  },
+  unknown: {
+    label: 'To check',
+    isOpenWork: true,
+    list: unknownCalls,
+    one: unknownCall,
+    gone: 'Settled',
+    empty: ['Nothing to check', 'An action appears here if it started and never reported back.'],
+  },
+  history: {
+    label: 'History',
+    list: approvals('status=approved&status=rejected&status=withdrawn&status=expired&order=newest'),
+    one: approval,
+    empty: ['No history yet', 'Requests appear here once they are decided or have expired.'],
+  },
+};
