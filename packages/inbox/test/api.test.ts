@@ -1,0 +1,232 @@
+import { createServer } from 'node:http';
+import { afterEach, describe, expect, it } from '@jest/globals';
+import { defineTool } from '@countersign/core';
+import { createValueChecker } from '@countersign/core/internal';
+import { createInbox, toNodeHandler } from '@countersign/inbox';
+import { scriptedModel } from '@countersign/loop/testing';
+import { clerk, desk, manager, overHundred, refundOf, sleep } from '../../loop/test/desk.js';
+
+const USERS = {
+  clerk,
+  manager,
+  guest: { id: 'guest', tenant: 'north' },
+  operator: { id: 'operator', roles: ['operator'], tenant: 'north' },
+  south: { id: 'manager', roles: ['manager', 'operator'], tenant: 'south' },
+};
+const servers = [];
+afterEach(() => servers.splice(0).forEach((server) => server.close().closeAllConnections()));
+
+/** An inbox on a real server. Every answer of its API is checked against its own OpenAPI description. */
+async function open({ tool, runtime: runtimeOptions, ...options } = {}) {
+  const { deploy, ledger, errors } = desk();
+  const runtime = deploy(tool, runtimeOptions);
+  const inbox = createInbox(runtime, {
+    basePath: '/inbox',
+    authenticate: (request) => USERS[request.headers.get('x-user')],
+    isOperator: ({ roles }) => roles?.includes('operator'),
+    ...options,
+  });
+  const server = createServer(toNodeHandler(inbox));
+  servers.push(server);
+  await new Promise((resolve) => server.listen(0, '127.0.0.1', resolve));
+  const base = `http://127.0.0.1:${server.address().port}/inbox`;
+  const raw = (user, path, init = {}) =>
+    fetch(base + path, { redirect: 'manual', ...init, headers: { 'x-user': user, ...init.headers } });
+  const api = await (await raw('clerk', '/api/openapi.json')).json();
+
+  async function send(user, path, body, headers) {
+    const text = typeof body === 'string' ? body : JSON.stringify(body);
+    const post = body !== undefined && {
+      method: 'POST',
+      body: text,
+      headers: { 'content-type': 'application/json', ...headers },
+    };
+    const response = await raw(user, `/api/${path}`, post || {});
+    const answer = await response.json();
+    const template = `/api/${path.split('?')[0].replace(/^(approvals|calls)\/[^/]+/, '$1/{id}')}`;
+    const { schema } =
+      api.paths[template][post ? 'post' : 'get'].responses[response.status].content['application/json'];
+    expect(createValueChecker(schema.$ref ? api.components.schemas.Failure : schema)(answer)).toEqual([]);
+    return { ...answer, http: response.status };
+  }
+  const ask = (amount = 250, principal = clerk) => runtime.call({ ...refundOf(amount), principal });
+  return { runtime, ledger, errors, base, raw, send, ask };
+}
+
+describe('createInbox', () => {
+  it.each([undefined, {}, { authenticate: true }])('does not start with %j', (options) => {
+    expect(() => createInbox(desk().deploy(), options)).toThrow('authenticate is required');
+  });
+
+  it('takes an edit and a comment, once', async () => {
+    const { runtime, send, ask, ledger } = await open();
+    const { approvalId, sessionId } = await ask();
+    expect((await send('manager', 'approvals?status=pending')).items).toMatchObject([
+      { id: approvalId, allowed: ['approve', 'reject'] },
+    ]);
+    const approve = (body) => send('manager', `approvals/${approvalId}/approve`, body);
+    expect(await approve({ edit: { order: 'B-2' } })).toMatchObject({ http: 422, error: { code: 'invalid_edit' } });
+    expect(await approve({ edit: { amount: 180 }, comment: 'Less.' })).toMatchObject({ http: 200, status: 'approved' });
+    expect((await approve({})).http).toBe(409);
+    await runtime.resume(sessionId);
+    expect(ledger).toEqual([180]);
+  });
+
+  it('rejects with a reason, withdraws, and says when a request has expired', async () => {
+    const { send, ask } = await open({ tool: { approval: { ...overHundred, expiresIn: 1500 } } });
+    const [a, b, c] = [await ask(), await ask(), await ask()].map(({ approvalId }) => `approvals/${approvalId}`);
+    expect((await send('manager', `${a}/reject`, { reason: 'No.' })).decision.comment).toBe('No.');
+    expect([
+      (await send('manager', `${b}/withdraw`, {})).http,
+      (await send('clerk', `${b}/withdraw`, '')).status,
+    ]).toEqual([403, 'withdrawn']);
+    await sleep(1500);
+    expect((await send('manager', `${c}/approve`, {})).http).toBe(410);
+  });
+
+  it('shows a caller only what they asked for or may decide', async () => {
+    const { send, ask } = await open();
+    const { approvalId, callId } = await ask();
+    for (const user of ['guest', 'south']) {
+      const posts = ['approve', 'reject', 'withdraw'].map((action) =>
+        send(user, `approvals/${approvalId}/${action}`, {}),
+      );
+      const others = [
+        send(user, `approvals/${approvalId}`),
+        send(user, `calls/${callId}`),
+        send(user, `calls/${callId}/settle`, { happened: true }),
+      ];
+      expect((await Promise.all([...posts, ...others])).map(({ http }) => http)).toEqual(Array(6).fill(404));
+      expect([(await send(user, 'approvals')).items, (await send(user, 'audit')).items]).toEqual([[], []]);
+    }
+    expect([
+      (await send('clerk', `approvals/${approvalId}/approve`, {})).http,
+      (await send('nobody', 'approvals')).http,
+    ]).toEqual([403, 401]);
+  });
+
+  it('gives the conversation up to the call, without the instructions', async () => {
+    const model = scriptedModel([{ text: 'I will ask.', toolCalls: [refundOf(250)] }, { text: 'Private.' }]);
+    const { runtime, send } = await open({ runtime: { model, instructions: 'Secret rules.' } });
+    const { approvals } = await runtime.run({ input: 'Refund A-1.', principal: clerk, sessionId: 'chat:1' });
+    await runtime.run({ input: 'Something else.', principal: clerk, sessionId: 'chat:1' });
+    expect((await send('manager', `approvals/${encodeURIComponent(approvals[0].id)}`)).conversation).toEqual([
+      { role: 'user', text: 'Refund A-1.' },
+      { role: 'assistant', text: 'I will ask.' },
+    ]);
+  });
+
+  it("pages the audit trail: an operator's is the tenant's, and anyone else's their own", async () => {
+    const { send, ask } = await open();
+    for (const [amount, user] of [
+      [5, 'clerk'],
+      [250, 'clerk'],
+      [5, 'guest'],
+      [5, 'south'],
+    ])
+      await ask(amount, USERS[user]);
+    const count = async (user, cursor = '') => {
+      const page = await send(user, `audit?limit=1${cursor && `&cursor=${cursor}`}`);
+      return page.items.length + (page.cursor ? await count(user, page.cursor) : 0);
+    };
+    expect(await Promise.all(['operator', 'clerk', 'manager', 'guest', 'south'].map((user) => count(user)))).toEqual([
+      3, 2, 1, 1, 1,
+    ]);
+    expect([(await send('operator', 'audit?tenant=south')).http, (await send('operator', 'me')).isOperator]).toEqual([
+      400,
+      true,
+    ]);
+  });
+
+  it('lets an approver or an operator settle an unknown call, and not its requester', async () => {
+    const hang = defineTool({ name: 'hang', inputSchema: {}, timeoutMs: 100, handler: () => new Promise(() => {}) });
+    const { runtime, send, ask } = await open({
+      tool: { timeoutMs: 100, handler: hang.handler },
+      runtime: { tools: [hang] },
+    });
+    const approved = await ask();
+    await runtime.approvals.approve(approved.approvalId, { by: manager });
+    await runtime.resume(approved.sessionId);
+    const free = await runtime.call({ name: 'hang', principal: clerk });
+    const statuses = [];
+    for (const [user, { callId }] of [
+      ['clerk', approved],
+      ['manager', approved],
+      ['manager', approved],
+      ['clerk', free],
+      ['manager', free],
+      ['operator', free],
+    ]) {
+      statuses.push((await send(user, `calls/${callId}/settle`, { happened: true })).http);
+    }
+    expect(statuses).toEqual([403, 200, 409, 403, 404, 200]);
+  });
+
+  it.each([
+    [400, '{"edit":'],
+    [400, '{"edit":{"amount":1,"amount":2}}'],
+    [400, '{"edit":{"amount":9100000000000000007}}'],
+    [400, { by: USERS.south }],
+    [413, { comment: 'x'.repeat(70_000) }],
+    [415, {}, { 'content-type': 'text/plain' }],
+    [403, {}, { origin: 'https://other.example' }],
+    [403, {}, { origin: 'null' }],
+    [403, {}, { 'sec-fetch-site': 'same-site' }],
+  ])('answers %d to a bad post, and the request still waits', async (status, body, headers = {}) => {
+    const { runtime, send, ask } = await open();
+    const { approvalId } = await ask();
+    expect((await send('manager', `approvals/${approvalId}/approve`, body, headers)).http).toBe(status);
+    expect((await runtime.approvals.get(approvalId)).status).toBe('pending');
+  });
+
+  it('limits a body that does not declare its length', async () => {
+    const { raw, ask } = await open({ maxBodyBytes: 100 });
+    const body = new Blob([JSON.stringify({ comment: 'x'.repeat(200) })]).stream();
+    const init = { method: 'POST', body, duplex: 'half', headers: { 'content-type': 'application/json' } };
+    expect((await raw('manager', `/api/approvals/${(await ask()).approvalId}/approve`, init)).status).toBe(413);
+  });
+
+  it('takes a post from its own origin and from a trusted one', async () => {
+    const { base, send, ask } = await open({ trustedOrigins: ['https://admin.example'] });
+    for (const origin of [new URL(base).origin, 'https://admin.example']) {
+      expect((await send('manager', `approvals/${(await ask()).approvalId}/approve`, {}, { origin })).http).toBe(200);
+    }
+  });
+
+  it.each(['limit=0', 'limit=1&limit=2', 'status=open', 'cursor=x', 'for=manager'])(
+    'answers 400 to ?%s',
+    async (query) => {
+      expect((await (await open()).send('manager', `approvals?${query}`)).http).toBe(400);
+    },
+  );
+
+  it('refuses framing and foreign code on every answer', async () => {
+    const { raw } = await open();
+    const answers = await Promise.all([
+      raw('clerk', '/'),
+      raw('nobody', '/'),
+      raw('clerk', ''),
+      raw('clerk', '/constructor'),
+      raw('clerk', '/api/me', { method: 'DELETE' }),
+    ]);
+    expect(answers.map(({ status }) => status)).toEqual([200, 401, 308, 404, 405]);
+    for (const { headers } of answers) {
+      expect(headers.get('content-security-policy')).toMatch(/default-src 'none'.*frame-ancestors 'none'/);
+      expect(headers.get('x-frame-options')).toBe('DENY');
+    }
+  });
+
+  it('masks a failure of authenticate, and sends on its own Response', async () => {
+    const answers = {
+      broken: () => Promise.reject(new Error('password=hunter2')),
+      odd: () => ({ name: 'no id' }),
+      away: () => Response.redirect('https://login.example/'),
+    };
+    const { raw, errors } = await open({
+      authenticate: (request) => answers[request.headers.get('x-user')]?.() ?? clerk,
+    });
+    const [broken, odd, away] = await Promise.all(Object.keys(answers).map((user) => raw(user, '/api/me')));
+    expect([broken.status, odd.status, away.status, errors.length]).toEqual([500, 500, 302, 2]);
+    expect(await broken.text()).not.toContain('hunter2');
+  });
+});
