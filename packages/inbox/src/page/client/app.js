@@ -33,12 +33,11 @@ function navigate() {
   const { list } = tabs[name];
   for (const [other, { link }] of Object.entries(tabs)) link.setAttribute('aria-current', other === name && 'page');
   if (previous?.name !== name) {
-    list.tidy();
+    list.reopen();
     fill(part('list'), list.element);
   }
   list.select(id);
-  let row;
-  const load = () => VIEWS[name].one(id, (row = list.row(id) ?? (row && { ...row, isGone: true })));
+  const load = () => VIEWS[name].one(id, me);
   detail = id && createDetail({ load, backTo: `#${name}`, onAnswered: poll });
   part('main').classList.toggle('open', Boolean(id));
   fill(part('detail'), detail?.element ?? h('p', { class: 'empty' }, 'Choose a request to see what it asks for.'));
@@ -59,7 +58,6 @@ function start(viewer) {
   navigate();
   window.addEventListener('hashchange', () => {
     navigate();
-    detail?.refresh().catch(report);
     poll();
   });
 }
@@ -95,10 +93,9 @@ async function refresh() {
   if (me && identity(me) !== identity(viewer)) return location.reload();
   if (!me) start(viewer);
   const names = Object.keys(VIEWS).filter((name) => VIEWS[name].isOpenWork || name === current.name);
-  const results = await Promise.allSettled(names.map(refreshList));
-  if (detail) await detail.refresh();
+  const results = await Promise.allSettled([...names.map(refreshList), detail?.refresh()]);
   const failed = results.find(({ status }) => status === 'rejected');
-  gate(undefined);
+  if (!GATES[failed?.reason.status]) gate(undefined);
   if (failed) throw failed.reason;
   trouble(undefined);
 }

@@ -36,6 +36,8 @@ export function createList(name, view, me) {
         'span',
         { class: 'meta' },
         h('span', {}, nameOf(item.requester), ` · ${ago(item.requestedAt)}`),
+        // The summary still describes what was asked for.
+        item.decision?.edit && badge(['Edited', 'warn']),
         badge(standing),
       ),
     ]);
@@ -92,7 +94,11 @@ export function createList(name, view, me) {
   return {
     element: h('div', {}, order, list, state, more),
     refresh,
-    tidy,
+    reopen() {
+      // Only open work is polled while out of sight, so any other list is stale.
+      if (!view.isOpenWork) latest = undefined;
+      tidy(false);
+    },
     row: (id) => rows.get(id),
     count: () => (latest?.items.length ? `${latest.items.length}${latest.hasMore ? '+' : ''}` : ''),
     select(id) {

@@ -1,10 +1,9 @@
 import { h, quoted } from './dom.js';
 import { showInline } from './values.js';
-import { dateOf, nameOf, plainName } from './words.js';
+import { dateOf, ENDINGS, nameOf, plainName } from './words.js';
 
 const RECENT = 6;
 const CAUSES = { timeout: 'it took too long', cancelled: 'it was cancelled', crash: 'the server stopped' };
-const ENDINGS = { ok: 'Done', error: 'Failed', denied: 'Not run' };
 
 const by = (entry) => entry.by && [' by ', nameOf(entry.by)];
 

@@ -7,14 +7,14 @@ const approval = (id) => get(`approvals/${encodeURIComponent(id)}`);
 /** A call that needed no approval has only its audit record, which is shown in the shape of a request. */
 const asRequest = (record, me) => ({
   ...record,
-  id: record.approvalId ?? record.callId,
+  id: record.callId,
   summary: plainName(record.tool),
   input: record.input ?? {},
   editable: [],
   callStatus: record.status,
   status: undefined,
   requestedAt: record.at,
-  allowed: me.isOperator ? ['settle'] : [],
+  allowed: me.isOperator && record.status === 'unknown' ? ['settle'] : [],
 });
 
 async function unknownCalls(wanted, me) {
@@ -23,15 +23,14 @@ async function unknownCalls(wanted, me) {
 }
 
 /** An operator may settle a call whose request is not theirs to read. */
-async function unknownCall(id, row) {
-  const listed = row?.isGone ? { ...row.item, callStatus: undefined, allowed: [] } : row?.item;
-  if (listed && !listed.approvalId) return listed;
+async function unknownCall(id, me) {
+  const call = asRequest(await get(`calls/${encodeURIComponent(id)}`), me);
+  if (!call.approvalId) return call;
   try {
-    const request = await approval(id);
-    const extra = request.callStatus === 'unknown' ? (listed?.allowed ?? []) : [];
-    return { ...request, allowed: [...new Set([...request.allowed, ...extra])] };
+    const request = await approval(call.approvalId);
+    return { ...request, allowed: [...new Set([...request.allowed, ...call.allowed])] };
   } catch (error) {
-    if (error.status === 404 && listed) return listed;
+    if (error.status === 404) return call;
     throw error;
   }
 }
@@ -51,7 +50,7 @@ export const VIEWS = {
     isOpenWork: true,
     list: unknownCalls,
     one: unknownCall,
-    gone: 'Settled',
+    gone: 'Outcome known',
     empty: ['Nothing to check', 'An action appears here if it started and never reported back.'],
   },
   history: {

@@ -22,12 +22,14 @@ const OUTCOMES = {
   unknown: ['Outcome unknown', 'warn'],
 };
 
+export const ENDINGS = { ok: 'Done', error: 'Failed', denied: 'Not run' };
+
 const count = (number, unit) => `${number} ${unit}${number === 1 ? '' : 's'}`;
 
-/** Rounds down, and keeps to the smaller unit below two of the larger: 47 hours is not "1 day". */
+/** Keeps to the smaller unit below two of the larger, where rounding would mislead: 35 hours is not "1 day". */
 function span(ms) {
   const [unit, size] = UNITS.find(([, size]) => ms >= 2 * size) ?? UNITS.at(-1);
-  return ms < size ? 'under a minute' : count(Math.floor(ms / size), unit);
+  return ms < size ? 'under a minute' : count(Math.round(ms / size), unit);
 }
 
 export function ago(time) {
@@ -56,7 +58,7 @@ export function standingOf({ status, callStatus, expiresAt }) {
     return [`${span(left)} left`, left < 3_600_000 ? 'bad' : 'warn'];
   }
   if (status === 'approved' || callStatus === 'unknown') return OUTCOMES[callStatus] ?? ['Approved', 'good'];
-  return DECISIONS[status] ?? ['Settled', 'plain'];
+  return DECISIONS[status] ?? [ENDINGS[callStatus] ?? 'Running', 'plain'];
 }
 
 export const badge = ([text, tone]) => h('span', { class: `badge ${tone}` }, text);

@@ -1,0 +1,99 @@
+import { once } from 'node:events';
+import { createServer } from 'node:http';
+import type { AddressInfo } from 'node:net';
+import type { Browser, BrowserContextOptions } from 'playwright-core';
+import { defineTool, type Principal } from '@countersign/core';
+import { createInbox, toNodeHandler } from '@countersign/inbox';
+import { createRuntime } from '@countersign/loop';
+import { scriptedModel } from '@countersign/loop/testing';
+
+export const clerk = { id: 'sam', name: 'Sam Okafor', roles: ['clerk'], tenant: 'north' };
+export const manager = { id: 'maria', roles: ['manager'], tenant: 'north' };
+
+const inputSchema = {
+  type: 'object',
+  properties: {
+    orderId: { type: 'string', description: 'The order to refund.' },
+    amount: { type: 'number', maximum: 5000, description: 'In euros.' },
+    method: { type: 'string', enum: ['card', 'voucher'] },
+    notify: { type: 'boolean', description: 'Email the customer.' },
+    memo: { type: 'string' },
+    lines: {
+      type: 'array',
+      items: { type: 'object', properties: { sku: { type: 'string', description: 'The stock number.' } } },
+    },
+  },
+  required: ['orderId', 'amount'],
+} as const;
+
+/** A real runtime and inbox on loopback, and a tab whose clock the test moves on to the next poll. */
+export async function openDesk(browser: Browser, options: BrowserContextOptions = {}) {
+  const ledger: unknown[] = [];
+  const desk = { viewer: manager as Principal | undefined, hangs: false };
+  const handler = (input) => (desk.hangs ? new Promise(() => {}) : (ledger.push(input), 'Paid.'));
+  const approval = {
+    approvers: ['manager'],
+    editable: ['amount', 'method', 'notify', 'memo'],
+    expiresIn: '3d',
+    summary: ({ amount, orderId }) => `Refund ${amount} on ${orderId}`,
+  };
+  const proposed = { orderId: 'A-1', amount: 250, method: 'card', notify: true, lines: [{ sku: 'LAMP-7' }] };
+  const runtime = createRuntime({
+    tools: [
+      defineTool({
+        name: 'refund',
+        description: 'Pays a customer back.',
+        inputSchema,
+        approval,
+        handler,
+        timeoutMs: 200,
+      }),
+      defineTool({ name: 'ship_order', inputSchema: { orderId: String }, handler, timeoutMs: 200 }),
+    ],
+    model: scriptedModel([{ text: 'I will refund it in full.', toolCalls: [{ name: 'refund', arguments: proposed }] }]),
+    onError: () => {},
+  });
+  const inbox = createInbox(runtime, {
+    basePath: '/inbox',
+    authenticate: () => desk.viewer,
+    isOperator: ({ roles }) => roles?.includes('operator') === true,
+  });
+  const server = createServer(toNodeHandler(inbox)).listen(0, '127.0.0.1');
+  await once(server, 'listening');
+
+  const context = await browser.newContext(options);
+  context.setDefaultTimeout(10_000);
+  const page = await context.newPage();
+  await page.clock.install();
+  const faults: string[] = [];
+  const posts: unknown[] = [];
+  page.on('pageerror', (error) => faults.push(error.message));
+  page.on('console', (message) => {
+    if (message.type() === 'error' && !message.text().startsWith('Failed to load')) faults.push(message.text());
+  });
+  page.on('request', (request) => {
+    if (request.method() === 'POST') posts.push(request.postDataJSON());
+  });
+
+  const requests = async () => (await runtime.approvals.list()).items;
+  const url = `http://127.0.0.1:${(server.address() as AddressInfo).port}/inbox/`;
+  return Object.assign(desk, {
+    runtime,
+    ledger,
+    page,
+    faults,
+    posts,
+    requests,
+    visit: (hash = '') => page.goto(url + hash),
+    chat: (input: string) => runtime.run({ input, principal: clerk }),
+    ask: (input: object) => runtime.call({ name: 'refund', arguments: { ...proposed, ...input }, principal: clerk }),
+    resume: async () => runtime.resume((await requests())[0]!.sessionId),
+    poll: () => page.clock.fastForward(3000),
+    async close() {
+      await context.close();
+      server.closeAllConnections();
+      server.close();
+      await runtime.close();
+    },
+  });
+}
