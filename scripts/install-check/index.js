@@ -38,6 +38,13 @@ const RUNNERS = {
   tsx(cwd, programs) {
     for (const program of programs) node(['--import', 'tsx', `src/${program}.ts`], { cwd, timeout: 60_000 });
   },
+  // As Nest's starter runs it: no flags, and no --forceExit, so a worker that outlives its app fails the step.
+  jest(cwd, [entryPoints, ...specs]) {
+    writeFileSync(join(cwd, `src/${entryPoints}.spec.ts`), `it('loads', () => void require('./${entryPoints}'));`);
+    const files = [`${entryPoints}.spec`, ...specs].map((spec) => `src/${spec}.ts`);
+    const jest = join(cwd, '../node_modules/jest/bin/jest.js');
+    node([jest, '--runInBand', '--runTestsByPath', ...files], { cwd, timeout: 120_000 });
+  },
 };
 
 const writeJson = (path, value) => writeFileSync(path, JSON.stringify(value, null, 2));
