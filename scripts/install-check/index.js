@@ -71,12 +71,16 @@ function install(app, source, cwd) {
   if (unlicensed.length > 0) throw new Error(`No LICENSE in ${unlicensed.join(', ')}.`);
 }
 
+// A plug-in cannot load without its framework, even where that peer is marked optional to spare other users the install.
+const FRAMEWORKS = { '@countersign/nestjs': ['@nestjs/common', '@nestjs/core'] };
+
 /** A program that imports every entry point of every package whose peers the application has. */
 function entryPointsProgram(installation) {
   const isInstalled = (name) => existsSync(join(installation, 'node_modules', name));
-  const usable = packages.filter(({ peerDependencies = {}, peerDependenciesMeta = {} }) =>
-    Object.keys(peerDependencies).every((peer) => peerDependenciesMeta[peer]?.optional || isInstalled(peer)),
-  );
+  const usable = packages.filter(({ name, peerDependencies = {}, peerDependenciesMeta = {} }) => {
+    const required = Object.keys(peerDependencies).filter((peer) => !peerDependenciesMeta[peer]?.optional);
+    return [...required, ...(FRAMEWORKS[name] ?? [])].every(isInstalled);
+  });
   for (const { name } of usable) loaded.add(name);
   const entries = usable.flatMap(({ name, exports = {} }) =>
     Object.keys(exports).flatMap((path) => (path.endsWith('.json') ? [] : [name + path.slice(1)])),
