@@ -1,3 +1,4 @@
+import { LLMock } from '@copilotkit/aimock';
 import { afterEach, beforeEach, expect, it } from '@jest/globals';
 import { AppProcess } from './app-process.js';
 
@@ -38,4 +39,18 @@ it('holds routes and tools to one guard and one DTO, and only tools to approval'
 
   expect((await app.request('maria', '/refunds', refund)).status).toBe(201);
   expect(app.ledger()).toEqual([{ tenant: 'north', orderId: 'A-1001', amount: 250, issuedBy: 'maria' }]);
+});
+
+it('asks the provider that COUNTERSIGN_MODEL names', async () => {
+  const mock = new LLMock({ host: '127.0.0.1', port: 0 });
+  mock.onMessage('Where is A-1002?', { content: 'On its way.' });
+  await mock.start();
+  try {
+    await app.stop('SIGTERM');
+    await app.start({ COUNTERSIGN_MODEL: 'openai:gpt-5.5', OPENAI_API_KEY: 'test', OPENAI_BASE_URL: `${mock.url}/v1` });
+    expect(await answerTo('sam', 'Where is A-1002?')).toMatchObject(answer('On its way.'));
+    expect(app.output).not.toContain('stand-in');
+  } finally {
+    await mock.stop();
+  }
 });
