@@ -7,7 +7,14 @@ export type { Sandbox, SandboxOperation } from './ports/sandbox.js';
 export type { Infer, SchemaSource } from './schema/infer.js';
 export { normalizeSchema } from './schema/normalize-schema.js';
 export type { StandardSchema } from './schema/standard-schema.js';
-export type { ApprovalOptions, ApprovalPolicy, ApprovalPredicate, ApproverRule } from './tool/approval.js';
+export type {
+  ApprovalCondition,
+  ApprovalOptions,
+  ApprovalPolicy,
+  ApprovalPredicate,
+  ApproverCheck,
+  ApproverRule,
+} from './tool/approval.js';
 export { BaseTool } from './tool/base-tool.js';
 export { toolsToJson, type ToolSource } from './tool/collect-tools.js';
 export { ToolContext, type Principal, type Progress, type Session, type SessionRow } from './tool/context.js';

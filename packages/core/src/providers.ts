@@ -1,11 +1,24 @@
 // How decorators reach the runtime without the runtime knowing them. The keys are global symbols, because an
 // application can hold two copies of this package.
+import type { Validator } from './schema/standard-schema.js';
 
 /** On a class, prototype or toolkit: a method that returns the tools of its receiver. */
 export const TOOLS: unique symbol = Symbol.for('countersign.tools');
 
 /** On a class: a static method that returns the Standard Schema of its receiver. */
 export const SCHEMA: unique symbol = Symbol.for('countersign.schema');
+
+/** On the Standard Schema of a DTO: its `Constraints`. */
+export const CONSTRAINTS: unique symbol = Symbol.for('countersign.constraints');
+
+/** Lets a container supply the instances of a DTO's custom constraints, for one validation. */
+export interface Constraints {
+  readonly dto: new () => object;
+  /** The classes of its custom constraints, at every level. */
+  readonly types: readonly (new () => object)[];
+  /** A class that `instances` lacks is left to class-validator's own container. */
+  validatorWith(instances: ReadonlyMap<unknown, object>): Validator;
+}
 
 /** What only class-validator's and class-transformer's metadata can say about an instance. */
 export interface ClassSupport {

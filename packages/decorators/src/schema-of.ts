@@ -1,4 +1,5 @@
 import type { JsonSchema, StandardSchema } from '@countersign/core';
+import { CONSTRAINTS, type Constraints } from '@countersign/core/internal';
 import { modelsFrom } from './model/model.js';
 import type { Class } from './model/types.js';
 import { writeSchema } from './schema/write-schema.js';
@@ -26,8 +27,14 @@ export function outputSchemaOf(type: Class): JsonSchema {
 
 function createSchema(type: Class): StandardSchema {
   // Read now, so that a mistake in a nested class surfaces at start-up and not in a call.
-  modelsFrom(type, 'input');
+  const members = [...modelsFrom(type, 'input').values()].flatMap(({ fields, derived }) => [...fields, ...derived]);
+  const constraints: Constraints = {
+    dto: type,
+    types: [...new Set(members.flatMap(({ rules }) => rules.flatMap((rule) => rule.type ?? [])))],
+    validatorWith: (instances) => (value) => validate(type, value, instances),
+  };
   return Object.freeze({
+    [CONSTRAINTS]: constraints,
     '~standard': Object.freeze<StandardSchema['~standard']>({
       version: 1,
       vendor: 'countersign',

@@ -1,5 +1,7 @@
 import type { Store } from '@countersign/loop';
+import { QUEUE, type Queue } from '@countersign/loop/internal';
 import type { Pool } from 'pg';
+import { runQueue } from './worker/run-queue.js';
 
 /** What a worker needs of a PostgreSQL store. */
 export interface PostgresHandle {
@@ -8,12 +10,8 @@ export interface PostgresHandle {
   readonly schema: string;
 }
 
-const HANDLE = Symbol.for('countersign.postgresHandle');
-
+/** The store carries its queue, so that a package that cannot import this one can still start a worker on it. */
 export function withPostgresHandle<Kind extends Store>(store: Kind, handle: PostgresHandle): Kind {
-  return Object.assign(store, { [HANDLE]: handle });
-}
-
-export function postgresHandleOf(store: Store): PostgresHandle | undefined {
-  return (store as { [HANDLE]?: PostgresHandle })[HANDLE];
+  const queue: Queue = (work) => runQueue(work, handle);
+  return Object.assign(store, { [QUEUE]: queue });
 }

@@ -12,11 +12,23 @@ export type ApproverRule<Input> = (
   request: { readonly input: Input; readonly tool: string; readonly requester: Principal | undefined },
 ) => boolean | Promise<boolean>;
 
+/** A predicate as a class, for a container such as Nest's to make. */
+export interface ApprovalCondition<Input> {
+  needsApproval(input: Input, ctx: ToolContext): boolean | Promise<boolean>;
+}
+
+/** An approver rule as a class, for a container such as Nest's to make. */
+export interface ApproverCheck<Input> {
+  canApprove(approver: Principal, request: Parameters<ApproverRule<Input>>[1]): boolean | Promise<boolean>;
+}
+
+type ClassOf<Instance> = abstract new (...args: never[]) => Instance;
+
 export interface ApprovalOptions<Input> {
   /** Without it, every call waits. */
-  readonly when?: ApprovalPredicate<Input> | FunctionRef;
+  readonly when?: ApprovalPredicate<Input> | ClassOf<ApprovalCondition<Input>> | FunctionRef;
   /** Roles, of which the decider needs one, or a rule. Without it the requester confirms. */
-  readonly approvers?: readonly string[] | ApproverRule<Input> | FunctionRef;
+  readonly approvers?: readonly string[] | ApproverRule<Input> | ClassOf<ApproverCheck<Input>> | FunctionRef;
   /** The fields that the decider may change. */
   readonly editable?: readonly (unknown extends Input ? string : Extract<keyof Input, string> | (string & {}))[];
   /** Milliseconds, or text such as `'90s'`, `'15m'`, `'12h'` or `'2d'`. */
@@ -24,7 +36,13 @@ export interface ApprovalOptions<Input> {
   readonly summary?: string | ((input: Input, ctx: ToolContext) => string | Promise<string>) | FunctionRef;
 }
 
-type OneApproval<Input> = 'never' | 'always' | ApprovalPredicate<Input> | ApprovalOptions<Input> | ApprovalSpec;
+type OneApproval<Input> =
+  | 'never'
+  | 'always'
+  | ApprovalPredicate<Input>
+  | ClassOf<ApprovalCondition<Input>>
+  | ApprovalOptions<Input>
+  | ApprovalSpec;
 
 /** A policy, or several that all apply. */
 export type ApprovalPolicy<Input> = OneApproval<Input> | readonly OneApproval<Input>[];
@@ -48,6 +66,13 @@ const KINDS = ['always', 'dynamic', 'never'];
 const isText = (value: unknown): value is string => typeof value === 'string' && value !== '';
 const isRef = (value: unknown): value is FunctionRef =>
   isPlainObject(value) && value.kind === 'dynamic' && isText(value.value) && Object.keys(value).length === 2;
+
+/** A class in the place of a policy's function. By its methods as well, because a compiler may have lowered it. */
+export function isPolicyClass(value: unknown): value is ClassOf<object> {
+  if (typeof value !== 'function' || !value.prototype) return false;
+  const hasMethod = ['needsApproval', 'canApprove'].some((method) => method in value.prototype);
+  return hasMethod || /^class\b/.test(Function.prototype.toString.call(value));
+}
 
 export function layersOf({ and = [], ...first }: ApprovalSpec): ApprovalLayer[] {
   return [first, ...and];

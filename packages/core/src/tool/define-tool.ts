@@ -64,7 +64,7 @@ export function bindingOf(tool: unknown): Binding | undefined {
   return (tool as { [BINDING]?: Binding } | null | undefined)?.[BINDING];
 }
 
-function toTool(binding: Binding): DefinedTool {
+export function toTool(binding: Binding): DefinedTool {
   const { spec, handler, functions, options } = binding;
   const bind = (next: unknown): DefinedTool => {
     if (typeof next !== 'function') throw new TypeError(`Tool "${spec.name}": bind takes a function.`);

@@ -6,7 +6,7 @@ import {
   type ValidatorConstraintInterface,
 } from 'class-validator';
 import { BUILT_INS, enumValues, type BuiltIn } from './built-in-rules.js';
-import type { Class, Metadata, Rule } from './types.js';
+import type { Class, Injected, Metadata, Rule } from './types.js';
 
 type Constraint = ReturnType<ReturnType<typeof getMetadataStorage>['getTargetValidatorConstraints']>[number];
 type Message = Metadata['message'] | undefined;
@@ -81,13 +81,16 @@ function builtInRule(metadata: Metadata, constraint: Constraint, builtIn: BuiltI
 // `constraint.instance` is read for each use, because it asks the container that `useContainer` may set later.
 function customRule(metadata: Metadata, constraint: Constraint): Rule {
   const sentence = (): string => `must pass the ${constraint.name || 'custom'} check`;
-  const ownMessage: Message = (args) => constraint.instance.defaultMessage?.(args) ?? '';
+  const instanceIn = (injected?: Injected): ValidatorConstraintInterface =>
+    (injected?.get(constraint.target) as ValidatorConstraintInterface | undefined) ?? constraint.instance;
   return {
     ...common(metadata, constraint),
+    type: constraint.target as Class,
     isBuiltIn: false,
     sentence,
-    message: (args) => render(metadata.message || ownMessage, args) || sentence(),
-    test: (value, args) => constraint.instance.validate(value, args),
+    message: (args, injected) =>
+      render(metadata.message || ((shown) => instanceIn(injected).defaultMessage?.(shown) ?? ''), args) || sentence(),
+    test: (value, args, injected) => instanceIn(injected).validate(value, args),
   };
 }
 

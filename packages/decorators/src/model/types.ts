@@ -61,7 +61,12 @@ export type Condition = (object: object, value: unknown) => unknown;
 
 export type Transformer = (value: unknown, object: object) => unknown;
 
+/** Instances of custom constraints, by class, that a container has made for one validation. */
+export type Injected = ReadonlyMap<unknown, object>;
+
 export interface Rule {
+  /** The class of a custom constraint. */
+  readonly type?: Class;
   readonly name: string;
   readonly isBuiltIn: boolean;
   readonly each: boolean;
@@ -69,9 +74,9 @@ export interface Rule {
   /** The rule's own `validateIf`. */
   readonly condition?: Condition | undefined;
   /** A custom rule may return a promise, and may throw. */
-  test(value: unknown, args: ValidationArguments): unknown;
+  test(value: unknown, args: ValidationArguments, injected?: Injected): unknown;
   /** What is wrong, without the value. */
-  message(args: ValidationArguments): string;
+  message(args: ValidationArguments, injected?: Injected): string;
   /** What the rule asks for, for a description. */
   sentence(): string;
 }

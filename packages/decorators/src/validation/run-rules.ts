@@ -1,4 +1,4 @@
-import type { Member, Presence, Rule } from '../model/types.js';
+import type { Injected, Member, Presence, Rule } from '../model/types.js';
 import type { Built, Path, PathIssue } from './build-instance.js';
 
 /** An issue, an exception from the application's own rule, or nothing when the rule passed. */
@@ -11,18 +11,27 @@ const isThenable = (value: unknown): value is PromiseLike<unknown> =>
  * Runs class-validator's rules on one instance. Its own executor is not used: `validateSync` passes over async
  * rules, `validate` is never synchronous, and both write the value into messages. Never throws or rejects.
  */
-export function runRules(instance: object, { model, path, broken }: Built): (Finding | Promise<Finding>)[] {
+export function runRules(
+  instance: object,
+  { model, path, broken }: Built,
+  injected?: Injected,
+): (Finding | Promise<Finding>)[] {
   return [...model.fields, ...model.derived].flatMap((member) => {
     if (broken.has(member.property)) return [];
     try {
-      return checkMember(instance, member, [...path, member.name]);
+      return checkMember(instance, member, [...path, member.name], injected);
     } catch (error) {
       return [{ error }];
     }
   });
 }
 
-function checkMember(instance: object, member: Member & Presence, path: Path): (Finding | Promise<Finding>)[] {
+function checkMember(
+  instance: object,
+  member: Member & Presence,
+  path: Path,
+  injected?: Injected,
+): (Finding | Promise<Finding>)[] {
   const value: unknown = Reflect.get(instance, member.property);
   if ((value == null && member.optional) || (value === null && member.nullable)) return [];
   if (!member.conditions.every((condition) => condition(instance, value))) return [];
@@ -41,8 +50,8 @@ function checkMember(instance: object, member: Member & Presence, path: Path): (
       };
       return subjectsOf(rule, value, path).map(([subject, at]) =>
         judge(
-          () => rule.test(subject, args),
-          () => ({ path: at, message: rule.message(args) }),
+          () => rule.test(subject, args, injected),
+          () => ({ path: at, message: rule.message(args, injected) }),
         ),
       );
     });

@@ -1,13 +1,17 @@
 import type { StandardResult } from '@countersign/core/internal';
-import type { Class } from '../model/types.js';
+import type { Class, Injected } from '../model/types.js';
 import { build, type Reading } from './build-instance.js';
 import { runRules, type Finding } from './run-rules.js';
 
 /** Checks the types, builds the instance, and runs the rules. Returns a promise only when a rule does. */
-export function validate(type: Class, json: unknown): StandardResult<object> | Promise<StandardResult<object>> {
+export function validate(
+  type: Class,
+  json: unknown,
+  injected?: Injected,
+): StandardResult<object> | Promise<StandardResult<object>> {
   const reading: Reading = { issues: [], instances: new Map() };
   const value = build({ kind: 'dto', type }, json, [], reading) as object;
-  const findings = [...reading.instances].flatMap(([instance, built]) => runRules(instance, built));
+  const findings = [...reading.instances].flatMap(([instance, built]) => runRules(instance, built, injected));
   const conclude = (settled: readonly Finding[]): StandardResult<object> => {
     const found = settled.filter((finding) => finding !== undefined);
     const issues = [...reading.issues, ...found.filter((finding) => 'message' in finding)];

@@ -4,6 +4,7 @@ import {
   createArgumentReader,
   createValueChecker,
   functionIdsOf,
+  isPolicyClass,
   layersOf,
   messageOf,
   parseDuration,
@@ -45,7 +46,14 @@ export function bindTool(tool: DefinedTool, options: RuntimeOptions, mistakes: s
     const [what, key] = [option.slice(0, -1), JSON.stringify(id)];
     if (!own && !given) report(`the ${what} ${key} is missing. Pass ${option}: { ${key}: ... } to createRuntime.`);
     if (own && given && own !== given) report(`it has its own ${what}, and ${option}[${key}] is another. Keep one.`);
-    return (own ?? given) as BoundFunction;
+    const found = own ?? given;
+    if (option === 'predicates' && isPolicyClass(found)) {
+      report(
+        `${found.name} is a class, and nothing here can make an instance of it. ` +
+          'Pass a function, or name the class in the approval of a tool that CountersignModule serves.',
+      );
+    }
+    return found as BoundFunction;
   }
 
   function compile<T>(option: string, create: () => T): T {

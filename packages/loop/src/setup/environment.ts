@@ -8,12 +8,18 @@ import { createSigner, type Signer } from '../log/signatures.js';
 import { IN_MEMORY, memoryStore } from '../store/memory-store.js';
 import type { Store } from '../store/store.js';
 import { wrap, type Work, type Wrapper } from './around.js';
+import { checkOptions } from './check-options.js';
 import type { ErrorContext, RuntimeOptions } from './options.js';
 import { createRegistry, type Registry } from './registry.js';
 
+/** In the options of a runtime that must exist before its tools do, as in a container that injects it into them. */
+export const DISCOVER: unique symbol = Symbol.for('countersign.discover');
+
+/** Gives the options that replace those of the same name. Called on first use, and by `bindTools`. */
+export type Discover = () => Pick<RuntimeOptions, 'tools' | 'handlers'>;
+
 /** What every operation of one runtime shares. */
 export class Environment {
-  readonly registry: Registry;
   readonly store: Store;
   readonly limits: Limits;
   readonly signer: Signer;
@@ -26,13 +32,24 @@ export class Environment {
   /** Added by the packages that need a context around the application's code. */
   readonly wrappers: Wrapper[] = [];
   private hasWarned = false;
+  private bound: Registry | undefined;
 
-  constructor(readonly options: RuntimeOptions) {
-    this.registry = createRegistry(options);
+  constructor(readonly options: RuntimeOptions & { readonly [DISCOVER]?: Discover }) {
+    if (!options?.[DISCOVER] || checkOptions(options).length > 0) this.bindTools();
     this.store = options.store ?? memoryStore();
     const limits = Object.entries(options.limits ?? {}).filter(([, value]) => value !== undefined);
     this.limits = { ...DEFAULT_LIMITS, ...Object.fromEntries(limits) };
     this.signer = createSigner(options.secret);
+  }
+
+  get registry(): Registry {
+    return this.bound ?? this.bindTools();
+  }
+
+  /** Throws one error that lists every mistake in the set-up. */
+  bindTools(): Registry {
+    const discovered = this.options?.[DISCOVER]?.();
+    return (this.bound = createRegistry(discovered ? { ...this.options, ...discovered } : this.options));
   }
 
   /** Hands an exception to `onError`, and gives the id under which the model may be told of it. */

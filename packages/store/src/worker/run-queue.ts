@@ -1,6 +1,7 @@
 import { EventEmitter } from 'node:events';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { CountersignError } from '@countersign/core';
+import type { Stop, WorkerWork as Work } from '@countersign/loop/internal';
 import type * as GraphileWorker from 'graphile-worker';
 import type { Pool } from 'pg';
 import type { PostgresHandle } from '../postgres-handle.js';
@@ -8,7 +9,6 @@ import { installQueue, TASK } from './install-queue.js';
 import { QueueConnections } from './queue-connections.js';
 import { queueSchemaOf } from './schedule-job.js';
 import { sweepQueue } from './sweep-queue.js';
-import type { Stop, Work } from './work.js';
 
 type Graphile = typeof GraphileWorker;
 

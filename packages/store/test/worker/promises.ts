@@ -3,7 +3,7 @@ import { createRuntime, type Store } from '@countersign/loop';
 import { scriptedModel } from '@countersign/loop/testing';
 import { defineTool } from '@countersign/core';
 import { through } from '../../../loop/test/desk.js';
-import { startWorker } from '../../src/worker/start-worker.js';
+import { startWorker } from '../../src/index.js';
 import { clerk, gate, hasLogged, manager, request, requestAndApprove, Site, sleep, until } from './site.js';
 
 const HOUR = 3_600_000;

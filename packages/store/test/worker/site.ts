@@ -1,6 +1,6 @@
 import { defineTool } from '@countersign/core';
 import { createRuntime, type RuntimeOptions, type Store, type ToolRuntime } from '@countersign/loop';
-import { startWorker, type Worker, type WorkerOptions } from '../../src/worker/start-worker.js';
+import { startWorker, type Worker, type WorkerOptions } from '../../src/index.js';
 
 export const clerk = { id: 'clerk' };
 export const manager = { id: 'manager', roles: ['manager'] };

@@ -1,6 +1,6 @@
 import type { ErrorCode } from '@countersign/core';
-import type { ToolRuntime } from '@countersign/loop';
-import type { Environment } from '@countersign/loop/internal';
+import type { ToolRuntime } from '../runtime.js';
+import type { Environment } from '../setup/environment.js';
 
 /** Drains a worker. It does not reject. */
 export type Stop = () => Promise<void>;
@@ -15,6 +15,12 @@ export interface Work {
   /** Reports that the store cannot be reached: once, and then once a minute for as long as that lasts. */
   reportOutage(error: unknown): void;
 }
+
+/** On a store with a queue of its own: the `Queue` that a worker uses in place of polling. */
+export const QUEUE: unique symbol = Symbol.for('countersign.queue');
+
+/** Rejects if it cannot be set up. */
+export type Queue = (work: Work) => Promise<Stop>;
 
 const REMINDER_MS = 60_000;
 

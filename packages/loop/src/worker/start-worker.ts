@@ -1,10 +1,7 @@
 import { CountersignError } from '@countersign/core';
-import type { ToolRuntime } from '@countersign/loop';
-import { environmentOf } from '@countersign/loop/internal';
-import { postgresHandleOf } from '../postgres-handle.js';
+import { environmentOf, type ToolRuntime } from '../runtime.js';
 import { pollStore } from './poll-store.js';
-import { runQueue } from './run-queue.js';
-import { workOf, type Stop } from './work.js';
+import { QUEUE, workOf, type Queue, type Stop } from './work.js';
 
 export interface WorkerOptions {
   /** How many sessions are carried on at once. Default: 10. */
@@ -31,10 +28,10 @@ export async function startWorker(runtime: ToolRuntime, options: WorkerOptions =
   requireCount('concurrency', concurrency, 1000);
   requireCount('pollIntervalMs', pollIntervalMs, MAX_TIMER_MS);
   const work = workOf(runtime, env, { concurrency, pollIntervalMs });
-  const postgres = postgresHandleOf(env.store);
+  const queue = (env.store as { [QUEUE]?: Queue })[QUEUE] ?? pollStore;
 
   if (env.isClosed) throw new CountersignError('closed', 'startWorker: this runtime is closed.');
-  const starting = postgres ? runQueue(work, postgres) : pollStore(work);
+  const starting = queue(work);
   let stopping: Promise<void> | undefined;
   const stop: Stop = () =>
     (stopping ??= starting

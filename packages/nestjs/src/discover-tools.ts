@@ -1,0 +1,127 @@
+import { BaseTool, type DefinedTool, type ToolContext } from '@countersign/core';
+import { bindingOf, collectTools, defineToolAt, placeOf, toolMethodsOf, TOOLS } from '@countersign/core/internal';
+import type { Type } from '@nestjs/common';
+import type { InstanceWrapper } from '@nestjs/core/injector/instance-wrapper.js';
+import type { Module } from '@nestjs/core/injector/module.js';
+import type { CallScope, Site } from './call-scope.js';
+import { given, isSingleton, type Container, type Dependency } from './container.js';
+
+export interface FoundTool {
+  readonly tool: DefinedTool;
+  readonly site: Site;
+  /** The module that provides it. */
+  readonly host: Module | undefined;
+  /** For a method, whose receiver depends on the call. Any other tool has a handler. */
+  readonly invoke?: (input: unknown, ctx: ToolContext, scope: CallScope) => Promise<unknown>;
+}
+
+/** What `context.getClass()` gives for a tool that was declared without a class. */
+class DefinedTools {}
+
+const isObject = (value: unknown): value is object => typeof value === 'object' && value !== null;
+const isClass = (value: unknown): value is Type => typeof value === 'function' && isObject(value.prototype);
+const classOf = (value: unknown): unknown => isObject(value) && Object.getPrototypeOf(value)?.constructor;
+
+/** The tools of every provider and controller, and of `sources`. */
+export function discoverTools(container: Container, sources: unknown): { found: FoundTool[]; mistakes: unknown[] } {
+  const discovery = new Discovery(container);
+  for (const wrapper of container.wrappers()) discovery.addProvider(wrapper);
+  discovery.addSource(sources, undefined);
+  return discovery;
+}
+
+class Discovery {
+  readonly found: FoundTool[] = [];
+  readonly mistakes: unknown[] = [];
+  /** Classes and instances, since one may be listed in `tools` and provided, or provided under two tokens. */
+  private readonly seen = new Set<unknown>();
+  private readonly providerOf = new Map<Type, InstanceWrapper>();
+
+  constructor(private readonly container: Container) {}
+
+  addProvider(wrapper: InstanceWrapper): void {
+    const instance: unknown = wrapper.instance;
+    // The token comes last: it still declares the tools when a test has replaced the provider with a bare mock.
+    const types = [wrapper.inject ? undefined : wrapper.metatype, classOf(instance), wrapper.token].filter(isClass);
+    const type = types.find(declaresTools);
+    if (!type) return;
+    if (TOOLS in type) return this.addSource(type, wrapper.host);
+    if (isSingleton(wrapper) && this.seen.has(instance)) return;
+
+    const other = this.providerOf.get(type);
+    this.providerOf.set(type, wrapper);
+    if (other) {
+      const modules = [other, wrapper].map(({ host }) => host?.name).join(' and in ');
+      return this.refuse(`${type.name} has tools, and is provided in ${modules}. Provide it once, and export it.`);
+    }
+    this.seen.add(type);
+    if (!isSelfDescribing(type)) {
+      if (isSingleton(wrapper)) this.seen.add(instance);
+      return this.addMethods(type, this.container.provided(wrapper, type), wrapper.host);
+    }
+    if (isSingleton(wrapper)) return this.addSource(instance, wrapper.host);
+    this.refuse(`${type.name} is scoped, and only an instance can list its tools. Put @Tool on its methods instead.`);
+  }
+
+  addSource(source: unknown, host: Module | undefined): void {
+    if (this.seen.has(source)) return;
+    this.seen.add(source);
+    if (Array.isArray(source)) return source.forEach((item) => this.addSource(item, host));
+    if (isObject(source) && TOOLS in source) {
+      return this.attempt(() => this.addSource((source as { [TOOLS](): unknown })[TOOLS](), host));
+    }
+    const type = isClass(source) ? source : classOf(source);
+    if (isObject(source) && isClass(type) && !isSelfDescribing(type) && declaresTools(type)) {
+      return this.addMethods(type, given(source), host);
+    }
+    for (const tool of collectTools(source, (mistake) => this.mistakes.push(mistake))) {
+      const method: unknown = isClass(type) && (type.prototype.execute ?? type.prototype.call);
+      const site = typeof method === 'function' ? { place: (type as Type).name, type, method } : undefined;
+      const bare = { place: `Tool "${tool.name}"`, type: DefinedTools, method: bindingOf(tool)!.handler ?? tool };
+      this.found.push({ tool, host, site: (site ?? bare) as Site });
+    }
+  }
+
+  private addMethods(type: Type, receiver: Dependency, host: Module | undefined): void {
+    const prototype = type.prototype as Record<string | symbol, Site['method']>;
+    for (const { member, place, options, argumentsFor } of toolMethodsOf(prototype, (work) => this.attempt(work))) {
+      const invoke: FoundTool['invoke'] = async (input, ctx, scope) => {
+        const instance = await receiver.get(scope);
+        const method: unknown = Reflect.get(instance, member);
+        if (typeof method === 'function') return Reflect.apply(method, instance, argumentsFor(input, ctx));
+        throw new TypeError(
+          `${placeOf(type, member)}: the provider that replaces ${type.name} lacks this method. Add it.`,
+        );
+      };
+      const site = { place, type, method: prototype[member]! };
+      this.attempt(() => this.found.push({ tool: defineToolAt(place, options), site, host, invoke }));
+    }
+  }
+
+  private attempt(work: () => void): void {
+    try {
+      work();
+    } catch (mistake) {
+      this.mistakes.push(mistake);
+    }
+  }
+
+  private refuse(message: string): void {
+    this.mistakes.push(new TypeError(message));
+  }
+}
+
+/** A `BaseTool` or a toolkit. */
+function isSelfDescribing({ prototype }: Type): boolean {
+  return prototype instanceof BaseTool || TOOLS in prototype;
+}
+
+/** A wrong declaration counts, so that it is reported. */
+function declaresTools(type: Type): boolean {
+  if (isSelfDescribing(type)) return true;
+  try {
+    return toolMethodsOf(type.prototype as object).length > 0;
+  } catch {
+    return true;
+  }
+}

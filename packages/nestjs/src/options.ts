@@ -1,0 +1,23 @@
+import type { RuntimeOptions } from '@countersign/loop';
+import type { WorkerOptions } from '@countersign/loop/internal';
+import { ConfigurableModuleBuilder, type CanActivate, type Type } from '@nestjs/common';
+import type { InboxMountOptions } from './mount-inbox.js';
+
+export interface CountersignOptions extends RuntimeOptions {
+  /** `false` leaves decided and enqueued sessions to another process, or to `resume`. */
+  readonly worker?: false | WorkerOptions;
+  /** Serves the approvers' inbox from this app. */
+  readonly inbox?: InboxMountOptions;
+  /**
+   * Guards that only authenticate, whose work `principal` and `refreshPrincipal` replace. They are skipped for a call
+   * that has a principal, and still run for one that has none. A subclass must be named itself.
+   */
+  readonly skipGuards?: readonly Type<CanActivate>[];
+}
+
+export const { ConfigurableModuleClass, MODULE_OPTIONS_TOKEN } = new ConfigurableModuleBuilder<CountersignOptions>({
+  moduleName: 'Countersign',
+})
+  .setClassMethodName('forRoot')
+  .setFactoryMethodName('createCountersignOptions')
+  .build();

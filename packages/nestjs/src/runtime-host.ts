@@ -1,0 +1,94 @@
+import { inspect } from 'node:util';
+import { CountersignError, type ToolSpec } from '@countersign/core';
+import { messageOf, TOOLS } from '@countersign/core/internal';
+import { createRuntime, type RuntimeOptions, type ToolRuntime } from '@countersign/loop';
+import { DISCOVER, environmentOf, type Discover } from '@countersign/loop/internal';
+import { Inject, Injectable, Logger } from '@nestjs/common';
+import { ApplicationConfig, ModuleRef, ModulesContainer } from '@nestjs/core';
+import { CallScopes } from './call-scope.js';
+import { Container } from './container.js';
+import { discoverTools } from './discover-tools.js';
+import { Guards } from './guards.js';
+import { MODULE_OPTIONS_TOKEN, type CountersignOptions } from './options.js';
+import { serveTool, type ServedTool } from './serve-tool.js';
+
+type Authorize = NonNullable<RuntimeOptions['authorize']>;
+
+/** Makes the runtime at once, so that tool providers can inject it, and finds its tools when they exist. */
+@Injectable()
+export class RuntimeHost {
+  readonly runtime: ToolRuntime;
+  readonly options: CountersignOptions;
+  private readonly logger = new Logger('Countersign');
+  private readonly container: Container;
+  private readonly scopes: CallScopes;
+  private readonly guards: Guards;
+  private served = new Map<string, ServedTool>();
+
+  constructor(
+    @Inject(MODULE_OPTIONS_TOKEN) options: CountersignOptions | undefined,
+    @Inject(ModulesContainer) modules: ModulesContainer,
+    @Inject(ApplicationConfig) config: ApplicationConfig,
+    @Inject(ModuleRef) moduleRef: ModuleRef,
+  ) {
+    this.options = options ?? {};
+    const { worker, inbox, skipGuards = [], ...given } = this.options;
+    this.container = new Container(modules, config, moduleRef);
+    this.scopes = new CallScopes(moduleRef);
+    this.guards = new Guards(skipGuards, this.logger);
+    const runtimeOptions = {
+      ...given,
+      authorize: this.authorizeWith(given.authorize),
+      onError: given.onError ?? ((error, context) => this.logError(error, context)),
+      [DISCOVER]: () => this.discover(),
+    } satisfies RuntimeOptions & { [DISCOVER]: Discover };
+    this.runtime = createRuntime(runtimeOptions);
+    environmentOf(this.runtime).wrappers.push((work, next) =>
+      work.kind === 'check' ? this.scopes.run(this.scopes.open(work.tool, work.principal, work.callId), next) : next(),
+    );
+  }
+
+  /** Throws if a tool is wrongly declared, or needs a class that Nest cannot supply. */
+  async verify(): Promise<void> {
+    environmentOf(this.runtime).bindTools();
+    const mistakes = new Set<string>();
+    for (const { spec, site, needs } of this.served.values()) {
+      for (const { role, dependency } of needs) {
+        await dependency.verify(this.scopes.open(spec, undefined)).catch((error: unknown) => {
+          mistakes.add(`- ${site.place}: its ${role} ${dependency.name} ${messageOf(error)}`);
+        });
+      }
+    }
+    if (mistakes.size === 0) return;
+    throw new CountersignError('invalid_setup', ['The runtime cannot start:', ...mistakes].join('\n'));
+  }
+
+  private discover(): ReturnType<Discover> {
+    const { container, scopes, guards, logger, options } = this;
+    const { found, mistakes } = discoverTools(container, options.tools ?? []);
+    const handlers = { ...options.handlers };
+    const served = found.map((tool) => serveTool(tool, { container, scopes, guards, logger, handlers }));
+    this.served = new Map(served.map((tool) => [tool.spec.name, tool]));
+    // As sources that throw, these are listed together with the mistakes that the runtime finds.
+    const broken = mistakes.map((mistake) => ({
+      [TOOLS](): never {
+        throw mistake;
+      },
+    }));
+    return { tools: [...served.map(({ tool }) => tool), ...broken], handlers };
+  }
+
+  private authorizeWith(own: Authorize | undefined): Authorize {
+    // Passed on as it is, for the runtime to refuse.
+    if (own !== undefined && typeof own !== 'function') return own;
+    return async (spec: ToolSpec, ctx) => {
+      const tool = this.served.get(spec.name)!;
+      const scope = this.scopes.current(spec, ctx.principal) ?? this.scopes.open(spec, ctx.principal);
+      return (await this.guards.allow(tool.site, tool.guards(), scope)) && (!own || own(spec, ctx));
+    };
+  }
+
+  private logError(error: unknown, context: object): void {
+    this.logger.error(`${messageOf(error)} ${JSON.stringify(context)}`, inspect(error));
+  }
+}

@@ -1,0 +1,211 @@
+import { inspect } from 'node:util';
+import { ToolError, type DefinedTool, type ToolContext, type ToolSpec } from '@countersign/core';
+import {
+  bindingOf,
+  CONSTRAINTS,
+  isPolicyClass,
+  layersOf,
+  SCHEMA,
+  toTool,
+  type Binding,
+  type Constraints,
+  type FunctionRef,
+  type PolicyFunction,
+  type Validator,
+} from '@countersign/core/internal';
+import type { Logger, NestInterceptor, PipeTransform, Type } from '@nestjs/common';
+import type { CallScope, CallScopes, Site } from './call-scope.js';
+import { hasDependencies, type Container, type Dependency, type EnhancerKind } from './container.js';
+import type { FoundTool } from './discover-tools.js';
+import type { Guards } from './guards.js';
+import { forModel } from './http-errors.js';
+import { FailedAfterHandler, intercept } from './interceptors.js';
+import { runPipes } from './pipes.js';
+
+export interface Services {
+  readonly container: Container;
+  readonly scopes: CallScopes;
+  readonly guards: Guards;
+  readonly logger: Logger;
+  /** The `handlers` option. One that a tool takes is removed. */
+  readonly handlers: Record<string, unknown>;
+}
+
+/** A tool whose checks and handler go through Nest. */
+export interface ServedTool {
+  readonly tool: DefinedTool;
+  readonly spec: ToolSpec;
+  readonly site: Site;
+  /** What start-up must be able to resolve. */
+  readonly needs: readonly { readonly role: string; readonly dependency: Dependency }[];
+  guards(): Dependency[];
+}
+
+type Invoke = NonNullable<FoundTool['invoke']>;
+
+const POLICY_METHODS = { predicate: 'needsApproval', 'approver rule': 'canApprove' } as const;
+
+export function serveTool(found: FoundTool, services: Services): ServedTool {
+  return new Served(found, services);
+}
+
+class Served implements ServedTool {
+  readonly tool: DefinedTool;
+  readonly spec: ToolSpec;
+  readonly site: Site;
+  readonly needs: ServedTool['needs'][number][] = [];
+  readonly guards: () => Dependency[];
+  /** The scope in which an input was checked, so that its handler sees what the guards left on the request. */
+  private readonly checkedIn = new WeakMap<object, CallScope>();
+
+  constructor(
+    private readonly found: FoundTool,
+    private readonly services: Services,
+  ) {
+    const binding = bindingOf(found.tool)!;
+    this.spec = binding.spec;
+    this.site = found.site;
+    this.guards = this.enhancers('guard');
+    const invoke = found.invoke ?? this.plainHandler(binding);
+    this.tool = toTool({
+      ...binding,
+      input: this.inputOf(binding),
+      functions: this.policiesOf(binding),
+      handler: invoke && this.handlerOf(invoke),
+    });
+  }
+
+  private need(role: string, dependency: Dependency): Dependency {
+    this.needs.push({ role, dependency });
+    return dependency;
+  }
+
+  private enhancers(kind: EnhancerKind): () => Dependency[] {
+    const { container } = this.services;
+    const local = container.localEnhancers(kind, this.site, this.found.host).map((one) => this.need(kind, one));
+    return () => [...container.globalEnhancers(kind), ...local];
+  }
+
+  private plainHandler({ handler }: Binding): Invoke | undefined {
+    const { handlers } = this.services;
+    const id = this.spec.bindingId;
+    const plain = handler ?? (Object.hasOwn(handlers, id) ? handlers[id] : undefined);
+    if (typeof plain !== 'function') return undefined;
+    if (handlers[id] === plain) delete handlers[id];
+    return async (input, ctx) => (plain as (input: unknown, ctx: ToolContext) => unknown)(input, ctx);
+  }
+
+  /** Pipes are part of validation, so that the policy, the approver and the handler all see their result. */
+  private inputOf({ input, options }: Binding): Binding['input'] {
+    const { container, scopes } = this.services;
+    const { host } = this.found;
+    const pipes = this.enhancers('pipe');
+    const constraints = constraintsOf((options as { inputSchema: object }).inputSchema);
+    const injected = (constraints?.types ?? []).flatMap((type) => {
+      const dependency = hasDependencies(type) ? container.find(type, host) : container.registered(type, host);
+      return dependency ? [this.need('constraint', dependency)] : [];
+    });
+    const check: Validator = async (json) => {
+      const scope = scopes.require(this.spec);
+      try {
+        const instances = await resolveAll(injected, scope);
+        const byType = new Map(injected.map(({ type }, i) => [type, instances[i]!]));
+        const validate =
+          constraints?.validatorWith(byType) ?? input.validate ?? input.convert ?? ((value) => ({ value }));
+        const result = await runPipes(
+          await resolveAll<PipeTransform>(pipes(), scope),
+          json,
+          validate,
+          constraints?.dto,
+        );
+        if (!result.issues && Object(result.value) === result.value) this.checkedIn.set(result.value as object, scope);
+        return result;
+      } catch (error) {
+        throw forModel(error);
+      }
+    };
+    return { json: input.json, [input.validate ? 'validate' : 'convert']: check };
+  }
+
+  private policiesOf({ functions }: Binding): Binding['functions'] {
+    const served = new Map(functions);
+    for (const { value, approvers } of layersOf(this.spec.approval)) {
+      const ids = { predicate: value, 'approver rule': (approvers as Partial<FunctionRef> | undefined)?.value };
+      for (const [role, id = ''] of Object.entries(ids)) {
+        const type: unknown = functions.get(id);
+        if (isPolicyClass(type)) served.set(id, this.policyOf(type as Type, role as keyof typeof ids));
+      }
+    }
+    return served;
+  }
+
+  private policyOf(type: Type, role: keyof typeof POLICY_METHODS): PolicyFunction {
+    const method = POLICY_METHODS[role];
+    const dependency = this.services.container.find(type, this.found.host);
+    this.need(role, {
+      ...dependency,
+      async verify(scope) {
+        await dependency.verify(scope);
+        if (method in type.prototype || method in (await dependency.get(scope))) return;
+        throw new Error(`has no ${method} method. Add it.`);
+      },
+    });
+    return async (...args: unknown[]) => {
+      try {
+        const instance = await dependency.get(this.services.scopes.require(this.spec));
+        return await Reflect.apply(Reflect.get(instance, method) as PolicyFunction, instance, args);
+      } catch (error) {
+        throw forModel(error);
+      }
+    };
+  }
+
+  private handlerOf(invoke: Invoke): (input: unknown, ctx: ToolContext) => Promise<unknown> {
+    const interceptors = this.enhancers('interceptor');
+    return async (input, ctx) => {
+      try {
+        const scope = await this.scopeFor(input, ctx);
+        const around = await resolveAll<NestInterceptor>(interceptors(), scope);
+        return await intercept(around, scope.contextAt(this.site), () => invoke(input, ctx, scope), ctx.signal);
+      } catch (error) {
+        throw error instanceof FailedAfterHandler ? this.afterHandler(error.cause, ctx) : forModel(error);
+      }
+    };
+  }
+
+  private async scopeFor(input: unknown, ctx: ToolContext): Promise<CallScope> {
+    const checked = this.checkedIn.get(input as object);
+    if (checked?.callId === ctx.callId) return checked;
+    // The validator gave a primitive, or an object that it shares between calls.
+    const scope = this.services.scopes.open(this.spec, ctx.principal, ctx.callId);
+    if (await this.services.guards.allow(this.site, this.guards(), scope)) return scope;
+    throw new ToolError(`This call did not run: the caller is not allowed to use ${this.spec.name}.`);
+  }
+
+  /** A model that is told only of a failure would repeat the effect. */
+  private afterHandler(cause: unknown, { callId }: ToolContext): unknown {
+    const shown = forModel(cause);
+    if (this.spec.readOnly) return shown;
+    const isReadable = shown instanceof ToolError;
+    if (!isReadable) {
+      this.services.logger.error(`${this.site.place}: an interceptor failed after call ${callId} ran.`, inspect(cause));
+    }
+    const detail = isReadable ? `: ${shown.message}` : '.';
+    return new ToolError(`The tool did run, so do not call it again, but its result was lost${detail}`, { cause });
+  }
+}
+
+function constraintsOf(source: object): Constraints | undefined {
+  const schema = SCHEMA in source && !('~standard' in source) ? (source as { [SCHEMA](): object })[SCHEMA]() : source;
+  return (schema as { [CONSTRAINTS]?: Constraints })[CONSTRAINTS];
+}
+
+/** In turn, because they may share scoped providers that are still being made. */
+async function resolveAll<Instance = object>(
+  dependencies: readonly Dependency[],
+  scope: CallScope,
+): Promise<Instance[]> {
+  const instances: Instance[] = [];
+  for (const dependency of dependencies) instances.push((await dependency.get(scope)) as Instance);
+  return instances;
+}
