@@ -71,15 +71,17 @@ function install(app, source, cwd) {
   if (unlicensed.length > 0) throw new Error(`No LICENSE in ${unlicensed.join(', ')}.`);
 }
 
-// A plug-in cannot load without its framework, even where that peer is marked optional to spare other users the install.
-const FRAMEWORKS = { '@countersign/nestjs': ['@nestjs/common', '@nestjs/core'] };
+// A plug-in is checked only in an application that lists its framework. Elsewhere the framework is absent, or is the
+// newest version, which npm adds as a peer and which may not load as CommonJS.
+const FRAMEWORKS = { '@countersign/nestjs': '@nestjs/core' };
 
 /** A program that imports every entry point of every package whose peers the application has. */
 function entryPointsProgram(installation) {
   const isInstalled = (name) => existsSync(join(installation, 'node_modules', name));
+  const { dependencies } = readJson(installation, 'package.json');
   const usable = packages.filter(({ name, peerDependencies = {}, peerDependenciesMeta = {} }) => {
     const required = Object.keys(peerDependencies).filter((peer) => !peerDependenciesMeta[peer]?.optional);
-    return [...required, ...(FRAMEWORKS[name] ?? [])].every(isInstalled);
+    return required.every(isInstalled) && (!FRAMEWORKS[name] || FRAMEWORKS[name] in dependencies);
   });
   for (const { name } of usable) loaded.add(name);
   const entries = usable.flatMap(({ name, exports = {} }) =>
