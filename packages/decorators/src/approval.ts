@@ -5,8 +5,10 @@ import { requireParentheses, siteOf, type ClassOrMethodDecorator } from './decor
 /** Makes calls of a tool, or of every tool of a class, wait for a person. With no policy, every call waits. */
 export function Approval<Input = unknown>(policy?: ApprovalPolicy<Input>): ClassOrMethodDecorator;
 export function Approval(...args: unknown[]): ClassOrMethodDecorator {
-  requireParentheses('Approval', args);
   const [policy = 'always'] = args;
+  // A predicate class arrives as the decorated class does when the parentheses are missing.
+  const isCondition = args.length === 1 && typeof policy === 'function' && 'needsApproval' in (policy.prototype ?? {});
+  if (!isCondition) requireParentheses('Approval', args);
   return (...target: unknown[]): void => {
     const { kind, prototype, member, place } = siteOf('Approval', target);
     if (kind !== 'class' && kind !== 'method') {

@@ -1,11 +1,10 @@
 import { cloneJson, type StandardResult, type Validator } from '@countersign/core/internal';
-import type { JsonValue } from '@countersign/core';
 import { ValidationPipe, type PipeTransform, type Type } from '@nestjs/common';
 import { isClientError, messagesOf } from './http-errors.js';
 
 /**
- * Runs pipes as for a request's body, with the tool's own validation in the place of `ValidationPipe`, or last if
- * there is none. However many pipes would build the DTO, its `@Transform`s apply once.
+ * Runs pipes as for a request's body, with the tool's own validation in the place of the first `ValidationPipe`, or
+ * last if there is none, so that the DTO's `@Transform`s apply once.
  */
 export async function runPipes(
   pipes: readonly PipeTransform[],
@@ -16,28 +15,24 @@ export async function runPipes(
   let value = json;
   let isValidated = false;
   for (const pipe of pipes) {
-    const isStock = pipe.transform === ValidationPipe.prototype.transform;
-    if (isStock && isValidated) continue;
-    const before = isValidated || isStock ? value : copyOf(value);
-    const step = isStock
-      ? await validate(value)
-      : await transform(pipe, value, isValidated && isBuilder(pipe) ? undefined : dto);
-    if (step.issues) return step;
-    value = step.value;
-    // The app's own pipe has built the DTO. What it was given must still pass the tool's stricter checks.
-    if (!isValidated && !isStock && dto && value instanceof dto) {
-      const checked = await validate(before);
-      if (checked.issues) return checked;
-      isValidated = true;
+    const validates = pipe instanceof ValidationPipe;
+    const before = isValidated ? undefined : cloneJson(value);
+    if (pipe.transform !== ValidationPipe.prototype.transform) {
+      // Told no class, a subclass of ValidationPipe does its own part and leaves the DTO alone.
+      const step = await transform(pipe, value, validates ? undefined : dto);
+      if (step.issues) return step;
+      value = step.value;
     }
-    isValidated ||= isStock;
+    const isBuilt = dto !== undefined && value instanceof dto;
+    if (isValidated || !(validates || isBuilt)) continue;
+    // If the app's own pipe has built the DTO, that one is kept, and what it was built from must still be valid.
+    const checked = await validate(isBuilt ? before : value);
+    if (checked.issues) return checked;
+    if (!isBuilt) value = checked.value;
+    isValidated = true;
   }
   return isValidated ? { value } : validate(value);
 }
-
-const isBuilder = (pipe: PipeTransform): boolean => pipe instanceof ValidationPipe;
-
-const copyOf = (value: unknown): unknown => cloneJson(value as JsonValue);
 
 async function transform(pipe: PipeTransform, value: unknown, dto: Type | undefined): Promise<StandardResult<unknown>> {
   try {
