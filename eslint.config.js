@@ -11,7 +11,9 @@ const arrows = {
   'ai-sdk': ['loop'],
   store: ['loop'],
   inbox: ['loop'],
-  nestjs: ['decorators', 'loop', 'inbox'],
+  mcp: ['loop'],
+  nestjs: ['decorators', 'loop', 'inbox', 'mcp'],
+  cli: ['loop', 'decorators', 'mcp'],
 };
 
 const restrict = (...patterns) => ({ 'no-restricted-imports': ['error', { patterns }] });
