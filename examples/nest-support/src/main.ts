@@ -5,7 +5,8 @@ import type { NestExpressApplication } from '@nestjs/platform-express';
 import { AppModule } from './app.module.js';
 import { settings } from './settings.js';
 
-const app = await NestFactory.create<NestExpressApplication>(AppModule);
+// A browser holds spare connections open, and the app would wait for them when it is told to stop.
+const app = await NestFactory.create<NestExpressApplication>(AppModule, { forceCloseConnections: true });
 app.useStaticAssets(settings.publicFolder);
 app.enableShutdownHooks();
 // Loopback only: the demo sign-in lets whoever reaches this port be a manager.

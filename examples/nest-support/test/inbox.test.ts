@@ -58,9 +58,13 @@ describeBrowser('nest-support in a browser', () => {
     // Nobody resumes the session: the app's worker does.
     const lastRow = async () =>
       ((await (await app.request('sam', `/chat/${sessionId}`)).json()) as { payload: { text?: string } }[]).at(-1);
-    while (!(await lastRow())?.payload.text?.includes('changed amount from 250 to 180')) await sleep(100);
+    const isTold = async () => (await lastRow())?.payload.text?.includes('changed amount from 250 to 180');
+    for (let tries = 0; tries < 200 && !(await isTold()); tries++) await sleep(100);
+    expect([(await lastRow())?.payload.text, app.output]).toEqual([
+      expect.stringContaining('changed amount from 250 to 180'),
+      expect.not.stringContaining('ERROR'),
+    ]);
     await app.stop('SIGTERM');
     expect(app.ledger()).toEqual([{ tenant: 'north', orderId: 'A-1001', amount: 180, issuedBy: 'sam' }]);
-    expect(app.output).not.toContain('ERROR');
   }, 120_000);
 });
