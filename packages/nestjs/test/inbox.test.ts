@@ -3,17 +3,17 @@ import { defineTool } from '@countersign/core';
 import { CountersignModule, ToolRuntime } from '@countersign/nestjs';
 import { UnauthorizedException } from '@nestjs/common';
 import { ExpressAdapter } from '@nestjs/platform-express';
-import { FastifyAdapter } from '@nestjs/platform-fastify';
 import { Test } from '@nestjs/testing';
 import { clerk, manager, overHundred, refundOf, until } from '../../loop/test/desk.js';
+import { fastifyAdapter } from './fastify-adapter.js';
 
 let app;
 afterEach(() => app?.close());
 
 describe.each([
-  ['Express', ExpressAdapter],
-  ['Fastify', FastifyAdapter],
-])('the inbox on %s', (_, Adapter) => {
+  ['Express', () => new ExpressAdapter()],
+  ['Fastify', fastifyAdapter],
+])('the inbox on %s', (_, adapter) => {
   async function start(inbox) {
     const ledger = [];
     const refund = defineTool({
@@ -25,7 +25,7 @@ describe.each([
     const module = await Test.createTestingModule({
       imports: [CountersignModule.forRoot({ tools: [refund], inbox })],
     }).compile();
-    app = module.createNestApplication(new Adapter(), { logger: false });
+    app = module.createNestApplication(await adapter(), { logger: false });
     await app.listen(0, '127.0.0.1');
     return { ledger, url: await app.getUrl() };
   }
