@@ -16,6 +16,7 @@ import { startCall, startRun, type CallOptions, type RunOptions } from './run/st
 import { Environment, notFound } from './setup/environment.js';
 import type { RuntimeOptions } from './setup/options.js';
 import { requireAgent } from './setup/registry.js';
+import { runSpan } from './telemetry.js';
 
 export interface ResumeOptions extends DriveOptions {
   /** Whoever asks, where that is not the server itself. Another's session is not found. */
@@ -122,8 +123,11 @@ export class ToolRuntime {
 }
 
 async function finish(drive: Drive): Promise<RunResult> {
-  await advance(drive);
-  const result = runResultOf(drive.state);
+  const { env, state } = drive;
+  const carryOn = (): Promise<RunResult> => advance(drive).then(() => runResultOf(drive.state));
+  const result = await (state.kind === 'run'
+    ? env.traced(() => runSpan(state.id, state.run.agent), carryOn)
+    : carryOn());
   const { sessionId, status, reason, text, usage } = result;
   drive.emit({ type: 'run.finished', sessionId, status, ...(reason && { reason }), text, usage });
   return result;

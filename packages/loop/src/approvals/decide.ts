@@ -5,6 +5,7 @@ import type { Journal } from '../log/journal.js';
 import type { Decision, NewEvent } from '../log/log-event.js';
 import type { CallState } from '../log/session-state.js';
 import { notFound, type Environment } from '../setup/environment.js';
+import { decisionSpan } from '../telemetry.js';
 import { applyEdit } from './apply-edit.js';
 import { approvalStatusAt } from './approval-request.js';
 import { asCheckOf, inputOf, isInScope, isRequester, whyNotEligible, whyNotEntitled } from './entitlement.js';
@@ -19,7 +20,14 @@ export interface Answer {
 const MAX_COMMENT_CHARS = 10_000;
 
 /** Records the first valid answer to a request. It runs nothing. */
-export async function decide(env: Environment, journal: Journal, callId: string, answer: Answer): Promise<void> {
+export function decide(env: Environment, journal: Journal, callId: string, answer: Answer): Promise<void> {
+  return env.traced(
+    () => decisionSpan(journal.state.calls.get(callId)!, answer.decision),
+    () => judgeAndRecord(env, journal, callId, answer),
+  );
+}
+
+async function judgeAndRecord(env: Environment, journal: Journal, callId: string, answer: Answer): Promise<void> {
   const { decision, by, comment } = answer;
   const call = journal.state.calls.get(callId)!;
   const forbid = (why: string | undefined): void => {

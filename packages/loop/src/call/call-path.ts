@@ -1,6 +1,7 @@
 // The one way from a proposed call to its handler, whoever proposed it.
 import type { CallState } from '../log/session-state.js';
 import type { Drive } from '../run/drive.js';
+import { checkSpan, executeSpan } from '../telemetry.js';
 import { applyPolicy } from './apply-policy.js';
 import { authorize } from './authorize.js';
 import { claim, type ClearedCall } from './claim.js';
@@ -38,7 +39,11 @@ async function check(drive: Drive, call: CallState): Promise<Verdict> {
 
 /** The verdict on a call, or undefined if the caller gave up first. A check that hangs refuses the call. */
 export async function prepare(drive: Drive, call: CallState): Promise<Verdict | undefined> {
-  const first = await race(check(drive, call), drive.patienceMs, drive.halt);
+  const checking = drive.env.traced(
+    () => checkSpan(call),
+    () => check(drive, call),
+  );
+  const first = await race(checking, drive.patienceMs, drive.halt);
   if (first !== 'timeout') return first === 'cancelled' ? undefined : first.value;
   return refuse(failed(drive.env, 'policy_failed', 'This call did not run: its checks did not finish in time.'));
 }
@@ -48,7 +53,12 @@ export async function perform(drive: Drive, calls: readonly ClearedCall[]): Prom
   const started = await claim(drive, calls);
   if (!started) return false;
   const endings = await Promise.allSettled(
-    calls.map(async (call, i) => record(drive, call, started[i]!, await execute(drive, call, started[i]!))),
+    calls.map((one, i) =>
+      drive.env.traced(
+        () => executeSpan(one.call, () => drive.state.calls.get(one.call.id) ?? one.call),
+        async () => record(drive, one, started[i]!, await execute(drive, one, started[i]!)),
+      ),
+    ),
   );
   for (const ending of endings) if (ending.status === 'rejected') throw ending.reason;
   return true;

@@ -5,6 +5,7 @@ import { newCallId } from '../log/ids.js';
 import type { NewEvent, StopReason } from '../log/log-event.js';
 import type { SessionState } from '../log/session-state.js';
 import { pendingMessages } from '../log/transcript.js';
+import { modelSpan } from '../telemetry.js';
 import type { Drive } from './drive.js';
 
 /** Longer than any tool's name, and short enough to index. */
@@ -51,7 +52,11 @@ export async function askModel(drive: Drive): Promise<void> {
       ...(drive.halt && { signal: drive.halt }),
       ...(isHeard && { onText }),
     };
-    const first = await race(Promise.resolve(model.generate(request)), undefined, drive.halt);
+    const asking = env.traced(
+      () => modelSpan(sessionId, model),
+      async () => model.generate(request),
+    );
+    const first = await race(asking, undefined, drive.halt);
     if (typeof first === 'string') return;
     if (!Array.isArray(first.value?.parts)) throw new TypeError('generate() must give { parts, finishReason }.');
     events = replyEvents(first.value, state, env.limits);

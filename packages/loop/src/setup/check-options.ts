@@ -41,6 +41,10 @@ const RUNTIME: Record<keyof RuntimeOptions, Check> = {
     (value) => isSecret(value) || (Array.isArray(value) && value.length > 0 && value.every(isSecret)),
     `text of at least ${MIN_SECRET_CHARS} characters, or a list of such texts`,
   ],
+  telemetry: [
+    (value) => isObject(value) && has('startActiveSpan')(value.tracer),
+    "{ tracer: trace.getTracer('countersign') }",
+  ],
   exposeErrors: FLAG,
   onError: FUNCTION,
   onEvent: FUNCTION,

@@ -7,6 +7,7 @@ import { Journal } from '../log/journal.js';
 import { createSigner, type Signer } from '../log/signatures.js';
 import { IN_MEMORY, memoryStore } from '../store/memory-store.js';
 import type { Store } from '../store/store.js';
+import { inSpan, type SpanPlan } from '../telemetry.js';
 import { wrap, type Work, type Wrapper } from './around.js';
 import { checkOptions } from './check-options.js';
 import type { ErrorContext, RuntimeOptions } from './options.js';
@@ -62,6 +63,10 @@ export class Environment {
 
   around<T>(work: Work, next: () => Promise<T>): Promise<T> {
     return this.wrappers.length === 0 ? next() : wrap(this.wrappers, work, next);
+  }
+
+  traced<T>(plan: () => SpanPlan<T>, work: () => Promise<T>): Promise<T> {
+    return this.options.telemetry ? inSpan(this.options.telemetry, plan(), work) : work();
   }
 
   emit(event: RuntimeEvent, listener: EventListener | undefined): void {

@@ -2,6 +2,7 @@ import type { Limits, Model, Principal, ToolContext, ToolSource, ToolSpec } from
 import type { RuntimeEvent } from '../events.js';
 import type { Caller } from '../principal.js';
 import type { Store } from '../store/store.js';
+import type { TelemetryOptions } from '../telemetry.js';
 
 export interface AgentOptions {
   readonly description?: string;
@@ -62,6 +63,8 @@ export interface RuntimeOptions {
   readonly limits?: Partial<Limits>;
   /** Signs requests and decisions. With a list, the first signs and any verifies. */
   readonly secret?: string | readonly string[];
+  /** Sends spans to OpenTelemetry. */
+  readonly telemetry?: TelemetryOptions;
   /** Shows the model the message of every exception, not only a `ToolError`'s. */
   readonly exposeErrors?: boolean;
   /** Takes each masked exception whole. Default: stderr. What it throws is ignored. */
