@@ -60,7 +60,7 @@ export const ROUTES: readonly Route[] = [
     takes: nothing,
     gives: schemas.approvalDetails,
     refuses: [404],
-    async handle({ runtime, principal, id }) {
+    async handle({ runtime, principal, id }: Asked): Promise<unknown> {
       const details = await runtime.approvals.get(id, { for: principal });
       const { rows } = await runtime.session(details.sessionId);
       return { ...details, conversation: conversationBefore(details.callId, rows) };
@@ -124,7 +124,7 @@ export const ROUTES: readonly Route[] = [
     takes: closed({ happened: schemas.flag }, { result: {} }),
     gives: schemas.auditRecord,
     refuses: [404, 409],
-    async handle(asked) {
+    async handle(asked: Asked): Promise<unknown> {
       const { runtime, principal, id, given } = asked;
       const { record, maySettle } = await visibleCall(asked, id);
       if (record.status !== 'unknown') {
