@@ -15,7 +15,10 @@ export interface MountOptions {
    * Who sent the request, which is Express's or Fastify's own, after the app's middleware. Guards do not run on these
    * routes. Nothing, or a 401 or 403 exception, refuses it. A `Response` is sent as it is.
    */
-  authenticate(request: { readonly headers: IncomingMessage['headers'] }): Authenticated | Promise<Authenticated>;
+  authenticate(request: {
+    readonly headers: IncomingMessage['headers'];
+    readonly user?: unknown;
+  }): Authenticated | Promise<Authenticated>;
 }
 
 type Authenticate = (request: Request) => Promise<Authenticated>;
