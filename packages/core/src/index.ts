@@ -21,3 +21,5 @@ export { ToolContext, type Principal, type Progress, type Session, type SessionR
 export { defineTool, type DefinedTool, type ToolHandler, type ToolOptions } from './tool/define-tool.js';
 export type { ApprovalSpec, ToolSpec } from './tool/spec.js';
 export { ToolOutput } from './results/tool-output.js';
+export type { ToolTarget } from './wire/targets.js';
+export { fromProviderCall, toolDefinitions, type ToolDefinition } from './wire/tool-definitions.js';

@@ -15,6 +15,7 @@ export { parseDuration } from './tool/duration.js';
 export { declareApproval, declaredApprovals, declareMethodTool, placeOf } from './tool/method-tools.js';
 export type { ApprovalLayer, FunctionRef } from './tool/spec.js';
 export { wireArguments, wireCallIds, wireName, wireTools, type WireTool, type WireTools } from './wire/index.js';
+export { providerProblems, TOOL_TARGETS, type ProviderProblem, type WireTarget } from './wire/index.js';
 export {
   argumentsText,
   createArgumentReader,

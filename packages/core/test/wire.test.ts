@@ -87,8 +87,9 @@ describe('wire schemas', () => {
         $schema: { anyOf: [{ const: data, ...extra }, true], default: data },
         list: { type: 'array', items: { enum: [data], ...extra } },
       },
-      dependencies: { list: ['x-request-id'] },
+      dependentRequired: { list: ['x-request-id'] },
       $defs: { 'x-node': { additionalProperties: { ...extra } } },
+      additionalProperties: { $ref: '#/$defs/x-node' },
     });
     expect(wireSchema(schema({ $schema: 'draft', 'x-note': 1 }))).toEqual(schema({}));
   });

@@ -1,4 +1,5 @@
+export { TOOL_TARGETS, type WireTarget } from './targets.js';
 export { wireArguments } from './wire-arguments.js';
 export { wireCallIds } from './wire-call-ids.js';
 export { wireName } from './wire-name.js';
-export { wireTools, type WireTool, type WireTools } from './wire-tools.js';
+export { providerProblems, wireTools, type ProviderProblem, type WireTool, type WireTools } from './wire-tools.js';

@@ -11,7 +11,10 @@ const LOOKS_HASHED = new RegExp(`_[0-9a-f]{${HASH_LENGTH}}$`);
  */
 export function wireName(name: string): string {
   // A name that looks hashed is hashed too, or it could equal another tool's wire name.
-  if (ACCEPTED_BY_ALL.test(name) && !LOOKS_HASHED.test(name)) return name;
+  return ACCEPTED_BY_ALL.test(name) && !LOOKS_HASHED.test(name) ? name : hashedName(name);
+}
+
+export function hashedName(name: string): string {
   const stem = name
     .slice(0, STEM_LENGTH)
     .replace(/[^A-Za-z0-9_-]/g, '_')
