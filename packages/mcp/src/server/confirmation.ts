@@ -1,0 +1,34 @@
+import { isObject } from '@countersign/core/internal';
+import type { ApprovalRequest } from '@countersign/loop';
+import type { ElicitRequestFormParams } from '@modelcontextprotocol/server';
+
+const UNSEEN = /[\p{Cc}\p{Cf}\p{Zl}\p{Zp}]/gu;
+
+/** Spells out what could move a cursor, reorder the text or forge a line of the question. */
+const visible = (text: string): string => text.replace(UNSEEN, (char) => `\\u{${char.codePointAt(0)!.toString(16)}}`);
+
+export function questionOf({ tool, summary, input }: ApprovalRequest): ElicitRequestFormParams {
+  return {
+    mode: 'form',
+    message: [`Run ${tool}?`, summary, `Arguments: ${JSON.stringify(input)}`].map(visible).join('\n'),
+    // A form with no fields is one that a client may accept without showing it.
+    requestedSchema: {
+      type: 'object',
+      properties: { approve: { type: 'boolean', title: 'Approve', description: 'Whether this call may run.' } },
+      required: ['approve'],
+    },
+  };
+}
+
+/** Undefined when the user dismissed the question, or the reply is no answer to it. */
+export function answerOf(reply: unknown): boolean | undefined {
+  if (!isObject(reply)) return undefined;
+  if (reply.action === 'decline') return false;
+  const approve = reply.action === 'accept' && isObject(reply.content) ? reply.content.approve : undefined;
+  return typeof approve === 'boolean' ? approve : undefined;
+}
+
+export function hasForms(capabilities: unknown): boolean {
+  const elicitation = isObject(capabilities) ? capabilities.elicitation : undefined;
+  return isObject(elicitation) && (elicitation.form !== undefined || elicitation.url === undefined);
+}

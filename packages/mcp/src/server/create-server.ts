@@ -1,0 +1,55 @@
+import type { Principal } from '@countersign/core';
+import type { Server, ServerContext } from '@modelcontextprotocol/server';
+import { callTool } from './call-tool.js';
+import { Exchange, type Era } from './exchange.js';
+import { listTools } from './list-tools.js';
+import type { Sdk } from './sdk.js';
+import type { Service } from './service.js';
+
+const SERVER_INFO = { name: 'countersign', version: '0.1.0' };
+
+/** The SDK's low-level server, since its `McpServer` would validate the arguments before the runtime does. */
+export function createServer(
+  sdk: Sdk,
+  service: Service,
+  era: Era,
+  principalOf: (ctx: ServerContext) => Principal | undefined,
+): Server {
+  const { serverInfo = SERVER_INFO, instructions } = service;
+  const server = new sdk.Server(serverInfo, {
+    capabilities: { tools: {} },
+    instructions,
+    cacheHints: { 'tools/list': { ttlMs: 0, cacheScope: 'private' } },
+  });
+
+  /** The SDK sends an exception's message to the client, and a store's may hold an address or a query. */
+  async function masked<Result>(work: () => Promise<Result>): Promise<Result> {
+    try {
+      return await work();
+    } catch (error) {
+      if (error instanceof sdk.ProtocolError) throw error;
+      throw new sdk.ProtocolError(
+        sdk.ProtocolErrorCode.InternalError,
+        `Internal error (${service.env.report(error)}).`,
+      );
+    }
+  }
+
+  server.setRequestHandler('tools/list', (_request, ctx) =>
+    masked(async () => ({ tools: await listTools({ ...service, principal: principalOf(ctx) }) })),
+  );
+  server.setRequestHandler('tools/call', ({ params }, ctx) =>
+    masked(async () => {
+      const exchange = new Exchange(sdk, server, era, ctx.mcpReq);
+      const result = await callTool(
+        { ...service, principal: principalOf(ctx) },
+        exchange,
+        params.name,
+        params.arguments ?? {},
+      );
+      await exchange.flush();
+      return result;
+    }),
+  );
+  return server;
+}

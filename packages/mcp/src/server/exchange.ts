@@ -1,0 +1,90 @@
+import type { ToolSpec } from '@countersign/core';
+import type { RuntimeEvent } from '@countersign/loop';
+import type {
+  CallToolResult,
+  ElicitRequestFormParams,
+  InputRequiredResult,
+  Server,
+  ServerContext,
+} from '@modelcontextprotocol/server';
+import { answerOf, hasForms } from './confirmation.js';
+import type { Sdk } from './sdk.js';
+
+/** `legacy` is revision 2025-11-25 and those before it. `modern` is 2026-07-28. */
+export type Era = 'legacy' | 'modern';
+
+const QUESTION = 'confirmation';
+const ANSWER_TIMEOUT_MS = 10 * 60_000;
+
+/** One `tools/call` request, with the differences between the revisions ironed out. */
+export class Exchange {
+  readonly signal: AbortSignal;
+  /** How the user can be asked: within this request, by having the client send it again, or not at all. */
+  readonly asking: 'now' | 'by-retry' | undefined;
+  /** What a retry brings back. It is the client's word until the challenge has been checked. */
+  readonly reply:
+    { readonly challenge: string; readonly isGiven: boolean; readonly answer: boolean | undefined } | undefined;
+  private lastProgress: number | undefined;
+  private sending: Promise<unknown> = Promise.resolve();
+
+  constructor(
+    private readonly sdk: Sdk,
+    private readonly server: Server,
+    era: Era,
+    private readonly request: ServerContext['mcpReq'],
+  ) {
+    this.signal = request.signal;
+    if (era === 'legacy') {
+      if (hasForms(server.getClientCapabilities())) this.asking = 'now';
+      return;
+    }
+    const envelope: Record<string, unknown> = request.envelope ?? {};
+    if (hasForms(envelope[sdk.CLIENT_CAPABILITIES_META_KEY])) this.asking = 'by-retry';
+    const challenge: unknown = request.requestState();
+    const given = request.inputResponses?.[QUESTION];
+    if (typeof challenge === 'string')
+      this.reply = { challenge, isGiven: given !== undefined, answer: answerOf(given) };
+  }
+
+  readonly onEvent = (event: RuntimeEvent): void => {
+    const progressToken = this.request._meta?.progressToken;
+    if (event.type !== 'call.progress' || progressToken === undefined) return;
+    const { message, total, progress = (this.lastProgress ?? 0) + 1 } = event;
+    // The protocol wants progress to rise with every notification.
+    if (!Number.isFinite(progress) || progress <= (this.lastProgress ?? -Infinity)) return;
+    this.lastProgress = progress;
+    const params = { progressToken, progress, total, message };
+    // A client that has gone loses its progress, and the call goes on.
+    this.sending = this.sending
+      .then(() => this.request.notify({ method: 'notifications/progress', params }))
+      .catch(() => undefined);
+  };
+
+  /** Resolves once the progress so far has been sent. */
+  async flush(): Promise<void> {
+    await this.sending;
+  }
+
+  /** A client that fails to answer leaves the call waiting, and gets its ticket. */
+  ask(question: ElicitRequestFormParams): Promise<boolean | undefined> {
+    return this.request
+      .send(
+        { method: 'elicitation/create', params: { ...question } },
+        { signal: this.signal, timeout: ANSWER_TIMEOUT_MS },
+      )
+      .then(answerOf, () => undefined);
+  }
+
+  askByRetry(question: ElicitRequestFormParams, challenge: string): InputRequiredResult {
+    const { inputRequired } = this.sdk;
+    return inputRequired({ inputRequests: { [QUESTION]: inputRequired.elicit(question) }, requestState: challenge });
+  }
+
+  project(result: CallToolResult, { outputSchema }: ToolSpec): CallToolResult {
+    return this.server.projectCallToolResult(result, outputSchema);
+  }
+
+  refusal(message: string): Error {
+    return new this.sdk.ProtocolError(this.sdk.ProtocolErrorCode.InvalidParams, message);
+  }
+}

@@ -1,0 +1,34 @@
+import type { Caller, ToolRuntime } from '@countersign/loop';
+import { requirePrincipal } from '@countersign/loop/internal';
+import { createServer } from './create-server.js';
+import { loadSdk } from './sdk.js';
+import { checkTools, createService, type ServerOptions } from './service.js';
+
+export interface StdioOptions extends ServerOptions {
+  /** Who every call is made as. */
+  readonly principal?: Caller;
+}
+
+export interface StdioServer {
+  /** Resolves when the client has closed stdin, or after `close`. */
+  readonly closed: Promise<void>;
+  /** Stops serving, and cancels the calls that are running. It leaves the runtime open. */
+  close(): Promise<void>;
+}
+
+/** Serves a runtime's tools on this process's stdin and stdout. It resolves once it is listening. */
+export async function serveStdio(runtime: ToolRuntime, options: StdioOptions = {}): Promise<StdioServer> {
+  const service = createService(runtime, options);
+  checkTools(service);
+  const principal = options.principal === undefined ? undefined : requirePrincipal(options.principal, 'principal');
+  const sdk = await loadSdk('serveStdio', () => import('@modelcontextprotocol/server'));
+  const stdio = await import('@modelcontextprotocol/server/stdio');
+
+  const transport = new stdio.StdioServerTransport();
+  const handle = stdio.serveStdio(({ era }) => createServer(sdk, service, era, () => principal), { transport });
+  const closed = new Promise<void>((resolve) => {
+    const { onclose } = transport;
+    transport.onclose = (): void => (onclose?.(), resolve());
+  });
+  return { closed, close: () => handle.close() };
+}

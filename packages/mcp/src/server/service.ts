@@ -1,0 +1,55 @@
+import { CountersignError, ToolNameConflictError, type Principal } from '@countersign/core';
+import type { ToolRuntime } from '@countersign/loop';
+import { DISCOVER, environmentOf, type Environment } from '@countersign/loop/internal';
+
+export interface ServerOptions {
+  /** Serves only this agent's tools. */
+  readonly agent?: string;
+  /** What clients are told that this server is. */
+  readonly serverInfo?: { readonly name: string; readonly version: string };
+  /** Guidance for the client's model. */
+  readonly instructions?: string;
+  /** The name of the tool that redeems tickets. Default: `countersign_status`. */
+  readonly statusTool?: string;
+}
+
+/** What every connection of one server shares. */
+export interface Service extends ServerOptions {
+  readonly runtime: ToolRuntime;
+  readonly env: Environment;
+  readonly statusTool: string;
+}
+
+/** A service, and who is using it. */
+export interface Visit extends Service {
+  readonly principal: Principal | undefined;
+}
+
+export function createService(runtime: ToolRuntime, options: ServerOptions): Service {
+  const { agent, serverInfo, instructions, statusTool = 'countersign_status' } = options;
+  if (typeof statusTool !== 'string' || !/^[A-Za-z_][\w-]{0,63}$/.test(statusTool)) {
+    throw new CountersignError(
+      'invalid_setup',
+      'statusTool must be 1 to 64 letters, digits, "_" or "-", beginning with a letter or "_".',
+    );
+  }
+  const service = { runtime, env: environmentOf(runtime), agent, serverInfo, instructions, statusTool };
+  // A container may not have made its tools yet. They are then checked when they are first served.
+  if (!(DISCOVER in service.env.options)) checkTools(service);
+  return service;
+}
+
+export function checkTools({ env, agent, statusTool }: Service): void {
+  const tools = env.registry.agents.get(agent)?.tools;
+  if (!tools) {
+    throw new CountersignError(
+      'invalid_setup',
+      `MCP: there is no agent ${JSON.stringify(agent)}. Add it to the runtime's agents, or correct the name.`,
+    );
+  }
+  if (tools.has(statusTool)) {
+    throw new ToolNameConflictError(
+      `MCP: the tool "${statusTool}" has the name of the status tool. Rename it, or set statusTool to another name.`,
+    );
+  }
+}

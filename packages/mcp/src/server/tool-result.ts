@@ -1,0 +1,22 @@
+import type { ToolSpec } from '@countersign/core';
+import { isObject } from '@countersign/core/internal';
+import type { CallResult } from '@countersign/loop';
+import type { CallToolResult } from '@modelcontextprotocol/server';
+
+export const isOver = ({ status }: CallResult): boolean => status === 'ok' || status === 'error' || status === 'denied';
+
+export const failure = (text: string): CallToolResult => ({ content: [{ type: 'text', text }], isError: true });
+
+/** Whatever is not the tool's output is an error: a client holds any other result to the output schema. */
+export function toolResultOf(result: CallResult, spec: ToolSpec, statusTool: string): CallToolResult {
+  const { status, content, value, approvalId: ticket } = result;
+  const _meta = { 'countersign/status': status, ...(ticket && { 'countersign/ticket': ticket }) };
+  if (status === 'ok') {
+    const isStructured = spec.outputSchema !== undefined || isObject(value);
+    return { content: [{ type: 'text', text: content }], ...(isStructured && { structuredContent: value }), _meta };
+  }
+  if (isOver(result) || !ticket) return { ...failure(content), _meta };
+  const state = status === 'waiting' ? 'This call has not run. It waits for approval.' : content;
+  const message = `${state} Call ${statusTool} with this ticket later to get its outcome.`;
+  return { ...failure(JSON.stringify({ status, ticket, message })), _meta };
+}
