@@ -1,1 +1,1 @@
-export {};
+export { schemaFromType, type SchemaFromTypeOptions } from './types/schema-from-type.js';

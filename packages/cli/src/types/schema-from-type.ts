@@ -1,0 +1,72 @@
+import { existsSync } from 'node:fs';
+import { resolve } from 'node:path';
+import type { JsonSchema } from '@countersign/core';
+import { branchesOf } from '@countersign/core/internal';
+import type ts from 'typescript';
+import { describeDiagnostic, loadPeer, readConfig, readingOptions, resolveAlias, type TypeView } from './compiler.js';
+import { generateSchema, type Library } from './generate-schema.js';
+import { tidySchema } from './tidy-schema.js';
+
+export interface SchemaFromTypeOptions {
+  /** The TypeScript file that declares or exports the type. */
+  readonly file: string;
+  /** The name of an interface or a type alias. */
+  readonly type: string;
+  /** Says how imports resolve. Defaults to the tsconfig.json nearest to the file. */
+  readonly tsconfig?: string;
+}
+
+/** A closed JSON Schema for `defineTool`, from a type and its JSDoc. It reads the source and runs none of it. */
+export async function schemaFromType({ file, type, tsconfig }: SchemaFromTypeOptions): Promise<JsonSchema> {
+  if (typeof file !== 'string' || typeof type !== 'string') {
+    throw new TypeError("schemaFromType takes a path and a name, as in { file: 'src/search.ts', type: 'Search' }.");
+  }
+  const path = resolve(file);
+  if (!existsSync(path)) throw new Error(`${file}: there is no such file. Give the path of a TypeScript source.`);
+  const loaded = await loadPeer('typescript-json-schema', 'schemaFromType', () => import('typescript-json-schema'));
+  // The library reads types with its own copy of the compiler, so that copy must make the program.
+  const library = loaded as unknown as Library;
+  const { ts } = library;
+
+  const config = readConfig(ts, path, tsconfig);
+  const ambient = config?.fileNames.filter((name) => /\.d\.[cm]?ts$/.test(name)) ?? [];
+  const program = ts.createProgram([path, ...ambient], readingOptions(ts, config));
+  const source = program.getSourceFile(path);
+  if (!source) throw new Error(`${file}: this is not a TypeScript file. Give the source that declares ${type}.`);
+  const [broken] = program.getSyntacticDiagnostics();
+  if (broken) throw new Error(`${type}: correct the syntax at ${describeDiagnostic(ts, broken)}`);
+
+  const symbol = findType({ ts, checker: program.getTypeChecker() }, source, type, file);
+  const schema = tidySchema(generateSchema(library, program, symbol, type)) as JsonSchema;
+  const isObjectOnly = [...branchesOf(schema, schema)].every((one) => one.type === 'object' || one.anyOf || one.$ref);
+  if (!isObjectOnly) {
+    throw new TypeError(`${type}: a tool's input must be an object. Give the value a name, as in { value: ${type} }.`);
+  }
+  return { type: 'object', ...schema };
+}
+
+function findType(view: TypeView, source: ts.SourceFile, name: string, file: string): ts.Symbol {
+  const { ts, checker } = view;
+  const module = checker.getSymbolAtLocation(source);
+  const declared = source.statements.flatMap((statement) => {
+    const { name: identifier } = statement as ts.DeclarationStatement;
+    return (identifier && checker.getSymbolAtLocation(identifier)) ?? [];
+  });
+  const types = [...(module ? checker.getExportsOfModule(module) : []), ...declared].filter(
+    (symbol) => resolveAlias(view, symbol)!.flags & ts.SymbolFlags.Type,
+  );
+  const found = resolveAlias(
+    view,
+    types.find((symbol) => symbol.name === name),
+  );
+  if (!found) {
+    const names = [...new Set(types.map((symbol) => symbol.name))].join(', ');
+    throw new Error(`${file}: it has no type named ${name}. ${names ? `Use one of: ${names}.` : 'It has no types.'}`);
+  }
+  if (found.declarations?.some((node) => (node as ts.InterfaceDeclaration).typeParameters)) {
+    throw new TypeError(
+      `${name}: it is generic. Declare an alias, as in "type Input = ${name}<string>", and name that.`,
+    );
+  }
+  return found;
+}
