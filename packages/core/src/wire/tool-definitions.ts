@@ -68,13 +68,10 @@ export function fromProviderCall<Given = undefined>(
 
 function offer(place: string, specs: readonly ToolSpec[], target: ToolTarget): WireTools {
   checkTarget(place, target);
-  const isSpec = (spec: unknown): boolean =>
-    isObject(spec) &&
-    typeof spec.name === 'string' &&
-    typeof spec.description === 'string' &&
-    isObject(spec.inputSchema);
+  const isSpec = (spec?: Partial<ToolSpec>): boolean =>
+    typeof spec?.name === 'string' && typeof spec.description === 'string' && isObject(spec.inputSchema);
   if (!Array.isArray(specs) || !specs.every(isSpec)) {
-    throw new TypeError(`${place}: the first argument must be a list of tool specs, such as defineTool makes.`);
+    throw new TypeError(`${place}: the first argument must be a list of tool specs, as runtime.tools() gives.`);
   }
   return wireTools(specs, target);
 }
