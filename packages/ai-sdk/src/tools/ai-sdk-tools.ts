@@ -1,0 +1,96 @@
+import { CountersignError } from '@countersign/core';
+import { wireTools } from '@countersign/core/internal';
+import type { Caller, CallOptions, CallResult, ToolRuntime } from '@countersign/loop';
+import { environmentOf } from '@countersign/loop/internal';
+import { CallKeys } from './call-keys.js';
+import type { HistoryMessage } from './history.js';
+import { modelOutputOf, type ModelOutput } from './model-output.js';
+import { passingSchema, type PassingSchema } from './passing-schema.js';
+
+export interface AiSdkToolsOptions extends Pick<CallOptions, 'onApproval' | 'onEvent'> {
+  readonly principal?: Caller;
+  /** Offers only this agent's tools. */
+  readonly agent?: string;
+  /** Your id for the conversation. With it, a replay is recognised even when the model gives its calls new ids. */
+  readonly conversationId?: string;
+  /** Told of each call that waits, on a replay too. What it throws goes to the runtime's `onError`. */
+  readonly onWaiting?: (call: CallResult & { readonly status: 'waiting' }) => unknown;
+}
+
+interface Execution {
+  readonly toolCallId: string;
+  readonly messages: readonly HistoryMessage[];
+  readonly abortSignal?: AbortSignal;
+}
+
+/** Fits the AI SDK's `Tool`. It has no `needsApproval`: whoever sends the messages can forge the answer to that. */
+export interface AiSdkTool {
+  readonly description?: string;
+  readonly inputSchema: PassingSchema;
+  readonly strict: boolean;
+  onInputAvailable(options: Execution & { readonly input: unknown }): void;
+  execute(input: unknown, options: Execution): Promise<CallResult>;
+  toModelOutput(options: { readonly output: CallResult }): ModelOutput;
+}
+
+const OPTIONS = ['principal', 'agent', 'conversationId', 'onWaiting', 'onApproval', 'onEvent'];
+
+/** The tools that this principal may use, for `generateText` and `streamText`. Each call goes to `runtime.call`. */
+export async function aiSdkTools(
+  runtime: ToolRuntime,
+  options: AiSdkToolsOptions = {},
+): Promise<Record<string, AiSdkTool>> {
+  const env = environmentOf(runtime);
+  checkOptions(options);
+  const { conversationId, onWaiting, ...caller } = options;
+  const wire = wireTools(await runtime.tools(caller));
+  const keys = new CallKeys({ conversationId, agent: caller.agent });
+
+  async function execute(toolName: string, input: unknown, execution: Execution): Promise<CallResult> {
+    const name = wire.nameOf(toolName);
+    let result: CallResult;
+    try {
+      const key = keys.keyOf({ ...execution, toolName, input });
+      // As text, or a string that the model sent would be parsed a second time.
+      const text = wire.argumentsOf(toolName, JSON.stringify(input));
+      result = await runtime.call({ ...caller, name, arguments: text, key, signal: execution.abortSignal });
+    } catch (cause) {
+      // The SDK shows the model whatever a tool throws, and a store's error may hold its password.
+      const id = env.report(cause, { tool: name });
+      throw new Error(`This call could not be recorded, and may have run. Do not repeat it. Error id: ${id}.`, {
+        cause,
+      });
+    }
+    try {
+      if (result.status === 'waiting') await onWaiting?.(result);
+    } catch (error) {
+      env.report(error, { sessionId: result.sessionId, callId: result.callId, tool: name });
+    }
+    return result;
+  }
+
+  const entries = wire.definitions.map(({ name, description, inputSchema, strict }): [string, AiSdkTool] => [
+    name,
+    {
+      description,
+      inputSchema: passingSchema(inputSchema),
+      strict,
+      onInputAvailable: (call) => keys.announce({ ...call, toolName: name }),
+      execute: (input, execution) => execute(name, input, execution),
+      toModelOutput: ({ output }) => modelOutputOf(output),
+    },
+  ]);
+  return Object.fromEntries(entries);
+}
+
+function checkOptions(options: AiSdkToolsOptions): void {
+  const stray = Object.keys(options).find((key) => !OPTIONS.includes(key));
+  if (stray !== undefined) {
+    const message = `aiSdkTools has no option "${stray}". The options are ${OPTIONS.join(', ')}.`;
+    throw new CountersignError('invalid_request', message);
+  }
+  const { conversationId } = options;
+  if (conversationId !== undefined && (typeof conversationId !== 'string' || conversationId === '')) {
+    throw new CountersignError('invalid_request', 'aiSdkTools: conversationId must be text that is not empty.');
+  }
+}

@@ -1,0 +1,56 @@
+import { CountersignError } from '@countersign/core';
+import { isObject } from '@countersign/core/internal';
+import type { Caller, CallResult, ResumeOptions, ToolRuntime } from '@countersign/loop';
+import { environmentOf, sameIdentity } from '@countersign/loop/internal';
+import type { HistoryMessage } from './history.js';
+import { modelOutputOf, openSessionIn } from './model-output.js';
+
+export interface ResumeMessagesOptions extends Omit<ResumeOptions, 'for'> {
+  /** Whose conversation this is. Another's calls are left as they are. */
+  readonly principal?: Caller;
+}
+
+/**
+ * Carries on the calls that an AI SDK history shows as open, and gives a copy with their present results. It decides
+ * nothing: a call runs only if the log has its approval.
+ */
+export async function resumeMessages<Message extends HistoryMessage>(
+  runtime: ToolRuntime,
+  messages: readonly Message[],
+  options: ResumeMessagesOptions = {},
+): Promise<{ messages: Message[]; calls: CallResult[] }> {
+  const calls: CallResult[] = [];
+  const resumed: Message[] = [];
+  for (const message of messages) {
+    if (message.role !== 'tool' || !Array.isArray(message.content)) {
+      resumed.push(message);
+      continue;
+    }
+    const content: unknown[] = [];
+    // One after another, so that effects happen in call order.
+    for (const part of message.content as unknown[]) {
+      const sessionId = isObject(part) && part.type === 'tool-result' ? openSessionIn(part.output) : undefined;
+      const call = sessionId === undefined ? undefined : await resumeOwnCall(runtime, sessionId, options);
+      if (call) calls.push(call);
+      content.push(call ? { ...(part as object), output: modelOutputOf(call) } : part);
+    }
+    resumed.push({ ...message, content });
+  }
+  return { messages: resumed, calls };
+}
+
+/** The id comes from the history, so it may name a conversation, another's call, or one that has been pruned. */
+async function resumeOwnCall(
+  runtime: ToolRuntime,
+  sessionId: string,
+  { principal, ...options }: ResumeMessagesOptions,
+): Promise<CallResult | undefined> {
+  try {
+    const { state } = await environmentOf(runtime).open(sessionId, undefined);
+    if (state.kind !== 'call' || !sameIdentity(principal, state.principal)) return undefined;
+    return (await runtime.resume(sessionId, { ...options, ...(principal && { for: principal }) })).calls[0];
+  } catch (error) {
+    if (error instanceof CountersignError && error.code === 'not_found') return undefined;
+    throw error;
+  }
+}

@@ -1,0 +1,56 @@
+import { once } from 'node:events';
+import { ToolError, type ToolContext, type ToolOutput } from '@countersign/core';
+import { isObject, LONGEST_TIMER_MS, messageOf } from '@countersign/core/internal';
+import type { McpClient, RemoteResult, RemoteTool } from './client.js';
+import { readResult } from './read-result.js';
+
+const UNREACHABLE = 'This call did not run: its MCP server cannot be reached.';
+const NEVER_SENT: ReadonlySet<unknown> = new Set(['NOT_CONNECTED', 'ECONNREFUSED', 'ENOTFOUND', 'EAI_AGAIN']);
+const REFUSING_STATUSES: ReadonlySet<unknown> = new Set([400, 401, 403, 404, 405, 413, 429]);
+/** "Connection closed" and "timed out", as a proxy passes them on from the server behind it. */
+const RELAYED_LOSSES: ReadonlySet<unknown> = new Set([-32000, -32001]);
+
+export function remoteHandler(
+  client: McpClient,
+  { outputSchema: _, ...tool }: RemoteTool,
+  readOnly: boolean,
+): (input: unknown, ctx: ToolContext) => Promise<ToolOutput> {
+  return async (input, ctx) => {
+    if ('transport' in client && client.transport === undefined) throw new ToolError(UNREACHABLE);
+    let result: RemoteResult;
+    try {
+      result = await client.callTool(
+        { name: tool.name, arguments: input as Record<string, unknown> },
+        {
+          signal: ctx.signal,
+          // The runtime keeps the deadline.
+          timeout: LONGEST_TIMER_MS,
+          onprogress: ({ progress, total, message }) => ctx.progress({ progress, total, message }),
+          // Given an output schema, the SDK reports a bad result as it does a refused call. The runtime checks it.
+          toolDefinition: tool,
+        },
+      );
+    } catch (error) {
+      ctx.signal.throwIfAborted();
+      const known = knownFailure(error);
+      if (known !== undefined) throw new ToolError(known, { cause: error });
+      if (readOnly) throw error;
+      // The server may have acted. To throw now would record a failure; at its deadline the call becomes `unknown`.
+      await once(ctx.signal, 'abort');
+      throw error;
+    }
+    return readResult(result);
+  };
+}
+
+/** What to tell the model, when the server answered or the request never left. */
+function knownFailure(error: unknown): string | undefined {
+  if (!isObject(error)) return undefined;
+  const { code, status, cause } = error;
+  if (NEVER_SENT.has(code) || (isObject(cause) && NEVER_SENT.has(cause.code))) return UNREACHABLE;
+  if (REFUSING_STATUSES.has(status)) return `This call did not run: its MCP server refused it with HTTP ${status}.`;
+  if (error.name === 'UnauthorizedError') return 'This call did not run: its MCP server did not accept our sign-in.';
+  // A DOMException has a numeric code too, but a positive one.
+  const isAnswer = typeof code === 'number' && (code < 0 || error.name === 'ProtocolError');
+  return isAnswer && !RELAYED_LOSSES.has(code) ? `The MCP server reported an error: ${messageOf(error)}` : undefined;
+}
