@@ -59,6 +59,16 @@ export function generateSchema(library: Library, program: ts.Program, root: ts.S
     }
   }
 
+  /** A base that does not resolve leaves a type without its members, and with no other sign. */
+  function requireSoundBases(type: ts.Type): void {
+    const declared = (type as ts.TypeReference).target ?? type;
+    const bases = declared.isClassOrInterface() ? checker.getBaseTypes(declared) : [];
+    for (const base of type.isIntersection() ? type.types : bases) {
+      [base.aliasSymbol, base.getSymbol()].forEach(requireSound);
+      requireSoundBases(base);
+    }
+  }
+
   /** The alias that a member's type is written as. The checker forgets an alias of a primitive, and its JSDoc. */
   function aliasOf(member: ts.Symbol): ts.Symbol | undefined {
     const node = (member.declarations?.[0] as ts.PropertySignature | undefined)?.type;
@@ -98,7 +108,7 @@ export function generateSchema(library: Library, program: ts.Program, root: ts.S
 
     // The library reads an object from its syntax, and so loses what a mapped or generic type holds.
     override getClassDefinition(type: ts.Type, definition: Definition): Definition {
-      if (type.isIntersection()) type.types.forEach((part) => requireSound(part.aliasSymbol ?? part.getSymbol()));
+      requireSoundBases(type);
       const properties = {};
       const required: string[] = [];
       for (const member of checker.getPropertiesOfType(type)) {
