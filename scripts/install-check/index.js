@@ -97,6 +97,9 @@ function entryPointsProgram(installation) {
 function check(app, source) {
   const installation = join(scratch, `${app.name}-${source}`);
   step(`${app.name}, from ${source}: install`, () => install(app, source, installation));
+  step(`${app.name}, from ${source}: countersign --help`, () =>
+    run(join(installation, 'node_modules/.bin/countersign'), ['--help'], { cwd: installation, timeout: 60_000 }),
+  );
   for (const type of app.types) {
     const cwd = join(installation, type);
     cpSync(templateOf(app), cwd, { recursive: true });

@@ -1,0 +1,16 @@
+import type { ToolRuntime } from '@countersign/loop';
+import type { Terminal } from '../terminal/terminal.js';
+import { inspectRuntime } from './inspect-runtime.js';
+
+export function warnOfMemory(runtime: ToolRuntime, terminal: Terminal, consequence: string): void {
+  if (!inspectRuntime(runtime).isInMemory) return;
+  const fix = 'Give the app store: sqliteStore(path) or postgresStore(url).';
+  terminal.say('warning', `The app uses the memory store, so ${consequence}. ${fix}`);
+}
+
+/** For a command that reads what another process has stored. */
+export async function openStored(from: { open(): Promise<ToolRuntime>; terminal: Terminal }): Promise<ToolRuntime> {
+  const runtime = await from.open();
+  warnOfMemory(runtime, from.terminal, 'nothing from another process is here');
+  return runtime;
+}

@@ -1,0 +1,22 @@
+import { listApprovals, showApproval } from './approvals.js';
+import { call } from './call.js';
+import { check } from './check.js';
+import type { Command } from './command.js';
+import { approve, reject } from './decide.js';
+import { log } from './log.js';
+import { mcp } from './mcp.js';
+import { schema } from './schema.js';
+import { tools } from './tools.js';
+
+export const COMMANDS: readonly Command[] = [
+  tools,
+  call,
+  schema,
+  check,
+  listApprovals,
+  showApproval,
+  approve,
+  reject,
+  log,
+  mcp,
+];

@@ -1,0 +1,82 @@
+import { CountersignError, type ToolSpec } from '@countersign/core';
+import { nearestName, type ApprovalLayer } from '@countersign/core/internal';
+import { inspectRuntime } from '../app/inspect-runtime.js';
+import { PRINCIPAL_OPTIONS, principalOf } from '../options.js';
+import { indent, quoted, table } from '../terminal/layout.js';
+import { jsonLines } from '../terminal/visible.js';
+import { UsageError } from '../exit-codes.js';
+import type { Command } from './command.js';
+
+export const tools: Command = {
+  name: 'tools',
+  operands: ['[NAME]'],
+  summary: 'List the tools and their policies, or show one with its schemas.',
+  options: ['app', ...PRINCIPAL_OPTIONS, 'agent'],
+  async run({ operands: [name], values, open }) {
+    const principal = principalOf(values);
+    if (values.agent && !principal) throw new UsageError("--agent narrows one principal's tools. Add --as ID.");
+    const runtime = await open();
+    const { specs: all, hasPolicy } = inspectRuntime(runtime);
+    const specs = principal ? await runtime.tools({ principal, agent: values.agent }) : all;
+    const note = hasPolicy ? ['', "The runtime's own policy may also hold or deny a call."] : [];
+    if (name === undefined) return { json: specs, lines: [...listOf(specs), ...note] };
+    const spec = find(specs, name);
+    return { json: spec, lines: [...detailsOf(spec), ...note] };
+  },
+};
+
+function find(specs: readonly ToolSpec[], name: string): ToolSpec {
+  const spec = specs.find((one) => one.name === name);
+  if (spec) return spec;
+  const names = specs.map((one) => one.name);
+  const nearest = nearestName(name, names);
+  throw new CountersignError('not_found', `There is no tool "${name}".${nearest ? ` Did you mean "${nearest}"?` : ''}`);
+}
+
+function listOf(specs: readonly ToolSpec[]): string[] {
+  if (specs.length === 0) return ['No tools.'];
+  return specs.flatMap((spec) => [
+    `${spec.name}(${parametersOf(spec)})`,
+    ...quoted(spec.description),
+    ...indent([[`approval: ${policyOf(spec)}`, ...traitsOf(spec)].join('; ')]),
+  ]);
+}
+
+function detailsOf(spec: ToolSpec): string[] {
+  return [
+    spec.name,
+    ...quoted(spec.description),
+    ...table([
+      ['Approval', policyOf(spec)],
+      ['Binding ID', spec.bindingId],
+      ['Version', spec.version?.toString()],
+      ['Timeout', spec.timeoutMs === undefined ? undefined : `${spec.timeoutMs} ms`],
+      ['Traits', traitsOf(spec).join(', ') || undefined],
+      ['Sensitive', spec.sensitive?.join(', ')],
+    ]),
+    'Input schema',
+    ...indent(jsonLines(spec.inputSchema)),
+    ...(spec.outputSchema ? ['Output schema', ...indent(jsonLines(spec.outputSchema))] : []),
+  ];
+}
+
+function parametersOf({ inputSchema: { properties = {}, required = [] } }: ToolSpec): string {
+  return Object.keys(properties)
+    .map((field) => (required.includes(field) ? field : `${field}?`))
+    .join(', ');
+}
+
+const traitsOf = (spec: ToolSpec): string[] => (['readOnly', 'idempotent'] as const).filter((trait) => spec[trait]);
+
+const policyOf = ({ approval }: ToolSpec): string => [approval, ...(approval.and ?? [])].map(layerOf).join(' + ');
+
+function layerOf({ kind, value, approvers, editable, expiresIn }: ApprovalLayer): string {
+  return [
+    kind === 'dynamic' ? `when ${value}` : kind,
+    approvers && `by ${'kind' in approvers ? `rule ${approvers.value}` : approvers.join(' or ')}`,
+    editable?.length && `may edit ${editable.join(' and ')}`,
+    expiresIn !== undefined && `expires in ${expiresIn}${typeof expiresIn === 'number' ? ' ms' : ''}`,
+  ]
+    .filter(Boolean)
+    .join(', ');
+}

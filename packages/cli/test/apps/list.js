@@ -1,0 +1,3 @@
+import { defineTool } from '@countersign/core';
+
+export default [defineTool({ name: 'ping', inputSchema: {}, approval: 'always', handler: () => 'pong' })];
