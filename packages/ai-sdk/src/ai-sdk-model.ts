@@ -1,6 +1,7 @@
 import type { Model, ModelReply, ModelRequest, ToolSpec } from '@countersign/core';
-import { wireTools, type WireTools } from '@countersign/core/internal';
+import { cloneJson, wireTools, type WireTarget, type WireTools } from '@countersign/core/internal';
 import { checkModel } from './check-model.js';
+import { chooseTarget } from './choose-target.js';
 import { checkOptions, type AiSdkModelOptions } from './options.js';
 import { readReply } from './read-reply.js';
 import { withRetries } from './retry.js';
@@ -15,14 +16,15 @@ interface Offer extends WireTools {
 export function aiSdkModel(model: AiSdkLanguageModel, options: AiSdkModelOptions = {}): Model {
   checkModel(model);
   checkOptions(options);
-  const { maxRetries, retryDelayMs, maxRetryDelayMs, onRetry, onWarning, ...settings } = options;
+  const { maxRetries, retryDelayMs, maxRetryDelayMs, onRetry, onWarning, target, strict, ...settings } = options;
   const retrySettings = { maxRetries, retryDelayMs, maxRetryDelayMs, onRetry };
   const { provider, modelId, specificationVersion: version } = model;
+  const wireTarget = chooseTarget(model, { target, strict });
   const offers = new WeakMap<readonly ToolSpec[], Offer>();
 
   async function generate(request: ModelRequest): Promise<ModelReply> {
     const { signal, onText } = request;
-    const offer = offers.get(request.tools) ?? toOffer(request.tools);
+    const offer = offers.get(request.tools) ?? toOffer(request.tools, wireTarget);
     offers.set(request.tools, offer);
     let hasShownText = false;
 
@@ -34,7 +36,7 @@ export function aiSdkModel(model: AiSdkLanguageModel, options: AiSdkModelOptions
     async function attempt(): Promise<ModelReply> {
       const call = { ...settings, prompt: toPrompt(request, model), tools: offer.tools, abortSignal: signal };
       const { stream } = await model.doStream(call as never);
-      const context = { provider, version, signal, onWarning, nameOf: offer.nameOf, onText: onText && showText };
+      const context = { provider, version, signal, onWarning, wire: offer, onText: onText && showText };
       return readReply(stream as ReadableStream<StreamPart>, context);
     }
 
@@ -45,9 +47,14 @@ export function aiSdkModel(model: AiSdkLanguageModel, options: AiSdkModelOptions
   return { provider, modelId, generate };
 }
 
-function toOffer(specs: readonly ToolSpec[]): Offer {
-  const wire = wireTools(specs);
-  const tools = wire.definitions.map((definition) => ({ type: 'function', ...definition }));
+function toOffer(specs: readonly ToolSpec[], target: WireTarget): Offer {
+  const wire = wireTools(specs, target);
+  // The schema is copied because a provider package or middleware may change it in place.
+  const tools = wire.definitions.map((tool) => ({
+    type: 'function',
+    ...tool,
+    inputSchema: cloneJson(tool.inputSchema),
+  }));
   // Providers refuse an empty list.
   return { ...wire, tools: tools.length > 0 ? tools : undefined };
 }

@@ -1,4 +1,5 @@
-import { isObject, LONGEST_TIMER_MS } from '@countersign/core/internal';
+import type { ToolTarget } from '@countersign/core';
+import { isObject, LONGEST_TIMER_MS, TOOL_TARGETS } from '@countersign/core/internal';
 
 /** Passed to the provider with every request. Each means what it means in the AI SDK. */
 export interface CallSettings {
@@ -28,6 +29,10 @@ export interface RetrySettings {
 }
 
 export interface AiSdkModelOptions extends CallSettings, RetrySettings {
+  /** Whose rules the tools are written by. Default: chosen by the model's provider id. */
+  readonly target?: ToolTarget;
+  /** Uses OpenAI's or Anthropic's strict mode, for each tool that it can express. Default false. */
+  readonly strict?: boolean;
   /** Takes each of the provider's warnings, such as a setting that it ignores. If it throws, the request fails. */
   readonly onWarning?: (warning: unknown) => void;
 }
@@ -65,6 +70,8 @@ const RULES: Record<keyof AiSdkModelOptions, Rule> = {
   maxRetryDelayMs: DELAY,
   onRetry: FUNCTION,
   onWarning: FUNCTION,
+  target: [`one of ${TOOL_TARGETS.join(', ')}`, (value) => TOOL_TARGETS.includes(value as ToolTarget)],
+  strict: ['true or false', (value) => typeof value === 'boolean'],
 };
 
 export function checkOptions(options: unknown): void {

@@ -1,4 +1,5 @@
 import type { ModelReply, Usage } from '@countersign/core';
+import type { WireTools } from '@countersign/core/internal';
 import { ReplyDraft } from './reply-draft.js';
 import type { Finish, SpecificationVersion, StreamPart } from './specification.js';
 
@@ -6,7 +7,7 @@ interface ReplyContext {
   readonly provider: string;
   readonly version: SpecificationVersion;
   readonly signal?: AbortSignal;
-  readonly nameOf: (wire: string) => string;
+  readonly wire: WireTools;
   readonly onText?: (delta: string) => void;
   readonly onWarning?: (warning: unknown) => void;
 }
@@ -44,7 +45,7 @@ export async function readReply(stream: ReadableStream<StreamPart>, context: Rep
   const finishReason = finishReasonOf(finish, context.provider);
   if (finishReason === 'stop' && draft.hasUnfinishedCall) throw brokenReply('the reply ended inside a tool call', true);
   const usage = usageOf(finish);
-  return { parts: draft.toParts(context.nameOf, context.version), finishReason, ...(usage && { usage }) };
+  return { parts: draft.toParts(context.wire, context.version), finishReason, ...(usage && { usage }) };
 }
 
 function finishReasonOf(finish: Finish | undefined, provider: string): ModelReply['finishReason'] {

@@ -1,4 +1,5 @@
 import type { JsonValue, ReplyPart } from '@countersign/core';
+import type { WireTools } from '@countersign/core/internal';
 import { asJson, toOpaque, type ForeignPart } from './opaque-parts.js';
 import type { Metadata, SpecificationVersion, StreamPart } from './specification.js';
 
@@ -58,7 +59,7 @@ export class ReplyDraft {
     }
   }
 
-  toParts(nameOf: (wire: string) => string, version: SpecificationVersion): ReplyPart[] {
+  toParts(wire: WireTools, version: SpecificationVersion): ReplyPart[] {
     const toPart = (block: Block): ReplyPart | undefined => {
       if (block.type === 'foreign') return toOpaque(block.part, version);
       if (block.type !== 'tool_call') {
@@ -78,8 +79,8 @@ export class ReplyDraft {
       }
       return {
         type: 'tool_call',
-        name: nameOf(name),
-        arguments: input,
+        name: wire.nameOf(name),
+        arguments: wire.argumentsOf(name, input),
         providerCallId: id,
         ...providerDataOf(metadata),
       };

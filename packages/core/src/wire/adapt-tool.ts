@@ -6,7 +6,7 @@ import { mergeObject } from './merge-object.js';
 import type { Changes } from './restore-arguments.js';
 import { sayRules } from './say-rules.js';
 import { strictSchema } from './strict-schema.js';
-import { filterKeys, listOf, rewrite, type Schema } from './subschemas.js';
+import { filterKeys, listOf, mapSubschemas, rewrite, type Schema } from './subschemas.js';
 import type { TargetRules } from './targets.js';
 import { wireKeys } from './wire-keys.js';
 import { wireSchema } from './wire-schema.js';
@@ -39,8 +39,10 @@ function adapt(inputSchema: JsonSchema, rules: TargetRules): Adapted {
     return { loose: { schema: inputSchema, keys: new Map() }, refusal: messageOf(error) };
   }
   const { schema: renamed, keys } = rules.plainKeys ? wireKeys(modern) : { schema: modern, keys: new Map() };
-  const schema = rules.plainRoot ? plainRoot(renamed) : renamed;
-  const loose = { schema: deepFreeze(rules.arraysNeedItems ? rewrite(schema, withItems) : schema), keys };
+  const schema = rules.plainRoot ? plainRoot(renamed, rules) : renamed;
+  const listed = rules.arraysNeedItems ? rewrite(schema, withItems) : schema;
+  const { carries } = rules;
+  const loose = { schema: deepFreeze(carries ? sayUncarried(listed, carries) : listed), keys };
   if (rules.maxLevels !== undefined && measureSchema(schema).levels > rules.maxLevels) {
     return {
       loose,
@@ -57,11 +59,11 @@ function adapt(inputSchema: JsonSchema, rules: TargetRules): Adapted {
   return { loose, strict: { ...strict, keys, size, losesEnumCase: !rules.strict.keepsEnumCase } };
 }
 
-function plainRoot(root: Schema): Schema {
+function plainRoot(root: Schema, { carries }: TargetRules): Schema {
   const merged = mergeObject(root, root);
   const plain = { ...filterKeys(merged, (keyword) => !NOT_AT_ROOT.includes(keyword)), type: 'object' };
-  // OpenAI refuses a root without properties. Given an empty list, strict mode must still see that any key will do.
-  const listed = merged.properties ? plain : { properties: {}, additionalProperties: true, ...plain };
+  // Not every provider takes a root without properties. Strict mode must still see that any key will do.
+  const listed = merged.properties || carries ? plain : { properties: {}, additionalProperties: true, ...plain };
   return sayRules(
     listed,
     filterKeys(merged, (keyword) => NOT_AT_ROOT.includes(keyword)),
@@ -76,4 +78,12 @@ function withItems(schema: Schema): Schema {
     items: {},
     maxItems: Math.min(listOf(schema.prefixItems).length, Number(schema.maxItems ?? Infinity)),
   };
+}
+
+function sayUncarried(schema: Schema, carries: ReadonlySet<string>): Schema {
+  // That there are no other keys is what a model assumes anyway.
+  const isLost = (keyword: string): boolean =>
+    !carries.has(keyword) && !(keyword === 'additionalProperties' && schema[keyword] === false);
+  const inner = mapSubschemas(schema, (subschema) => sayUncarried(subschema, carries));
+  return sayRules(inner, filterKeys(schema, isLost));
 }

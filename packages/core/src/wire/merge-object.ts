@@ -62,7 +62,12 @@ function unite(branches: readonly Schema[], base: Schema): Schema {
     branches.every((branch) => listOf(branch.required).includes(name)),
   );
   const isClosed = branches.every((branch) => branch.additionalProperties === false && !branch.patternProperties);
-  const hasMap = branches.some((branch) => branch.additionalProperties || branch.patternProperties);
+  const known = new Set<unknown>([...Object.keys(declared), ...Object.keys(properties)]);
+  const takesOtherKeys = (branch: Schema): boolean =>
+    Boolean(branch.additionalProperties || branch.patternProperties) ||
+    listOf(branch.required).some((name) => !known.has(name)) ||
+    (!base.properties && !branch.properties && branch.type !== 'null' && branch.additionalProperties !== false);
+  const hasMap = branches.some(takesOtherKeys);
   return {
     properties,
     ...(required.length > 0 && { required }),

@@ -3,8 +3,11 @@ export const TOOL_TARGETS = ['openai', 'openai-strict', 'anthropic', 'anthropic-
 /** A provider's tool format, with or without its strict mode. */
 export type ToolTarget = (typeof TOOL_TARGETS)[number];
 
-/** `vertex` is Gemini with Vertex AI's limits. `portable` is for a provider that is not known: it sets no limit. */
-export type WireTarget = ToolTarget | 'vertex' | 'portable';
+/**
+ * `vertex` is Gemini with Vertex AI's limits. An `-openapi` target is for a client that converts schemas to Gemini's
+ * OpenAPI subset. `portable` is for a provider that is not known: it sets no limit.
+ */
+export type WireTarget = ToolTarget | 'vertex' | 'gemini-openapi' | 'vertex-openapi' | 'portable';
 
 /** What the size of a schema is measured in. */
 export type Measure =
@@ -32,6 +35,8 @@ export interface TargetRules {
   readonly arraysNeedItems: boolean;
   /** Property keys must match `[A-Za-z0-9_.-]{1,64}`. */
   readonly plainKeys: boolean;
+  /** The only keywords that reach the model. Others are also said in the description. */
+  readonly carries?: ReadonlySet<string>;
   readonly strict?: StrictRules;
 }
 
@@ -48,7 +53,23 @@ const isRegular = (pattern: unknown): boolean => !/\(\?[=!<]|\\[1-9bBkpP]/.test(
 
 const OPENAI = { provider: 'OpenAI', maxTools: 128, plainRoot: true, arraysNeedItems: true, plainKeys: false };
 const ANTHROPIC = { provider: 'Anthropic', plainRoot: true, arraysNeedItems: false, plainKeys: true };
-const GEMINI = { provider: 'Gemini', maxLevels: 32, plainRoot: false, arraysNeedItems: false, plainKeys: false };
+const GEMINI = {
+  provider: 'Gemini',
+  maxTools: 512,
+  maxLevels: 32,
+  plainRoot: false,
+  arraysNeedItems: false,
+  plainKeys: false,
+};
+const VERTEX = { ...GEMINI, provider: 'Vertex AI', maxTools: 128 };
+const OPENAPI = {
+  plainRoot: true,
+  arraysNeedItems: true,
+  carries: new Set([
+    ...['type', 'title', 'description', 'properties', 'required', 'items', 'enum', 'const', 'format', 'minLength'],
+    ...['allOf', 'anyOf', 'oneOf', '$ref', '$defs'],
+  ]),
+};
 
 const RULES: Record<WireTarget, TargetRules> = {
   openai: OPENAI,
@@ -83,8 +104,10 @@ const RULES: Record<WireTarget, TargetRules> = {
       perRequest: { tools: 20, 'optional parameters': 24, 'union parameters': 16 },
     },
   },
-  gemini: { ...GEMINI, maxTools: 512 },
-  vertex: { ...GEMINI, provider: 'Vertex AI', maxTools: 128 },
+  gemini: GEMINI,
+  vertex: VERTEX,
+  'gemini-openapi': { ...GEMINI, ...OPENAPI },
+  'vertex-openapi': { ...VERTEX, ...OPENAPI },
   // Bedrock hands the schema to the model's maker, so it gets what all of them accept.
   bedrock: { provider: 'Bedrock', plainRoot: true, arraysNeedItems: true, plainKeys: true },
   portable: { provider: 'The provider', plainRoot: true, arraysNeedItems: true, plainKeys: true },
