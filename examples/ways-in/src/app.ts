@@ -1,0 +1,4 @@
+import { createRuntime } from '@countersign/loop';
+import { Refund } from './refund.js';
+
+export default createRuntime({ tools: [Refund] });
