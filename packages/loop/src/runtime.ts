@@ -97,6 +97,7 @@ export class ToolRuntime {
       while (beforeClose.size > 0)
         await Promise.all(Array.from(beforeClose, (drain) => (beforeClose.delete(drain), drain())));
       this.#env.isClosed = true;
+      for (const notify of this.#env.whenClosed) notify();
       await Promise.allSettled(this.#busy);
       await this.#env.unsaved.close().catch((error: unknown) => this.#env.report(error));
       await this.#env.store.close?.();

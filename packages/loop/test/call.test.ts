@@ -75,6 +75,15 @@ describe('createRuntime', () => {
     expect(thrownBy(() => createRuntime({ tools }))).toBeInstanceOf(ToolNameConflictError);
   });
 
+  it('closes without waiting for a person to answer inline', async () => {
+    const runtime = desk().deploy({ approval: 'always' });
+    const asked = gate();
+    const call = runtime.call({ ...refundOf(5), onApproval: () => new Promise(() => asked.open()) });
+    await asked.opened;
+    await runtime.close();
+    expect((await call).status).toBe('waiting');
+  });
+
   it('waits for running calls when it closes, and then takes none', async () => {
     const { deploy, ledger, pay } = desk();
     const runtime = deploy({ handler: (input) => sleep(20).then(() => pay(input)) });

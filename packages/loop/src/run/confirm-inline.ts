@@ -12,9 +12,13 @@ const REFUSALS = new Set(['already_decided', 'expired', 'forbidden', 'changed'])
 export async function confirmInline(drive: Drive, asked: Set<string>): Promise<boolean> {
   const { env, journal } = drive;
   const call = openCalls(drive.state, 'pending').find((one) => !asked.has(one.id) && isConfirmation(env, one));
-  if (!call) return false;
+  if (!call || env.isClosed) return false;
   asked.add(call.id);
-  const first = await race(answerOf(drive, call), undefined, drive.halt);
+  let stopWaiting = (): void => {};
+  // A person may never answer, so a runtime that is closing does not wait for one. The request stays in the log.
+  const ignored = new Promise<undefined>((resolve) => env.whenClosed.add((stopWaiting = () => resolve(undefined))));
+  const first = await race(Promise.race([answerOf(drive, call), ignored]), undefined, drive.halt);
+  env.whenClosed.delete(stopWaiting);
   if (typeof first === 'string' || typeof first.value !== 'boolean') return true;
   try {
     await decide(env, journal, call.id, {

@@ -30,6 +30,8 @@ export class Environment {
   /** What `close` waits for before it refuses new work, such as a worker that drains. None rejects. */
   readonly beforeClose = new Set<() => Promise<void>>();
   isClosed = false;
+  /** Called once new work is refused, and before the work that has begun is awaited. */
+  readonly whenClosed = new Set<() => void>();
   /** Added by the packages that need a context around the application's code. */
   readonly wrappers: Wrapper[] = [];
   private hasWarned = false;
