@@ -1,9 +1,11 @@
 import { CountersignError } from '@countersign/core';
 import { ToolRuntime } from '@countersign/loop';
 import { startWorker } from '@countersign/loop/internal';
+import type { McpHandler } from '@countersign/mcp';
 import { Global, Inject, Module, type DynamicModule } from '@nestjs/common';
 import { HttpAdapterHost, ModulesContainer } from '@nestjs/core';
 import { mountInbox } from './mount-inbox.js';
+import { mountMcp } from './mount-mcp.js';
 import { ConfigurableModuleClass, type CountersignOptions } from './options.js';
 import { RuntimeHost } from './runtime-host.js';
 
@@ -23,6 +25,7 @@ export class CountersignModule extends ConfigurableModuleClass {
 
   readonly #host: RuntimeHost;
   readonly #http: HttpAdapterHost;
+  #endpoints: McpHandler[] = [];
 
   constructor(
     @Inject(RuntimeHost) host: object,
@@ -46,6 +49,7 @@ export class CountersignModule extends ConfigurableModuleClass {
     const { runtime, options } = this.#host;
     await this.#host.verify();
     if (options.inbox) mountInbox(this.#http.httpAdapter, runtime, options.inbox);
+    this.#endpoints = [options.mcp ?? []].flat().map((endpoint) => mountMcp(this.#http.httpAdapter, runtime, endpoint));
   }
 
   async onApplicationBootstrap(): Promise<void> {
@@ -55,5 +59,7 @@ export class CountersignModule extends ConfigurableModuleClass {
 
   async onModuleDestroy(): Promise<void> {
     await this.#host.runtime.close();
+    // Only now, because closing an endpoint cancels its running calls, which would leave them unknown.
+    await Promise.all(this.#endpoints.map((endpoint) => endpoint.close()));
   }
 }

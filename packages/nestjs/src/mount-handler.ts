@@ -29,12 +29,12 @@ interface FastifyReply {
 }
 
 /** Routes `path`, and all below it, to the fetch-style handler that `create` makes. `option` names it in errors. */
-export function mountHandler(
+export function mountHandler<Handler extends (request: Request) => Promise<Response>>(
   adapter: HttpAdapter | undefined,
   option: string,
   options: MountOptions,
-  create: (path: string, authenticate: Authenticate) => (request: Request) => Promise<Response>,
-): void {
+  create: (path: string, authenticate: Authenticate) => Handler,
+): Handler {
   const path = `/${(options.path ?? option).replace(/^\/|\/$/g, '')}`;
   if (typeof options.authenticate !== 'function' || !/^(\/[\w.~-]+)+$/.test(path)) {
     throw new CountersignError(
@@ -53,13 +53,13 @@ export function mountHandler(
     }
   });
   // A standalone application, such as a worker process, shares its options and has no server.
-  if (!adapter) return;
+  if (!adapter) return handler;
 
   const serve = (native: IncomingMessage, raw: IncomingMessage, response: ServerResponse): Promise<void> =>
     toNodeHandler((request) => (natives.set(request, native), handler(request)))(raw, response);
   if (adapter.getType() !== 'fastify') {
     adapter.use(path, (request: IncomingMessage, response: ServerResponse) => serve(request, request, response));
-    return;
+    return handler;
   }
   for (const route of [path, `${path}/*`]) {
     adapter
@@ -69,4 +69,5 @@ export function mountHandler(
         return serve(request, Object.assign(request.raw, { body: request.body }), reply.raw);
       });
   }
+  return handler;
 }

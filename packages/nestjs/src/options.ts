@@ -2,12 +2,15 @@ import type { RuntimeOptions } from '@countersign/loop';
 import type { WorkerOptions } from '@countersign/loop/internal';
 import { ConfigurableModuleBuilder, type CanActivate, type Type } from '@nestjs/common';
 import type { InboxMountOptions } from './mount-inbox.js';
+import type { McpMountOptions } from './mount-mcp.js';
 
 export interface CountersignOptions extends RuntimeOptions {
   /** `false` leaves decided and enqueued sessions to another process, or to `resume`. */
   readonly worker?: false | WorkerOptions;
   /** Serves the approvers' inbox from this app. */
   readonly inbox?: InboxMountOptions;
+  /** Serves the tools over MCP from this app, at one endpoint or at several. */
+  readonly mcp?: McpMountOptions | readonly McpMountOptions[];
   /**
    * Guards that only authenticate, whose work `principal` and `refreshPrincipal` replace. They are skipped for a call
    * that has a principal, and still run for one that has none. A subclass must be named itself.

@@ -32,7 +32,7 @@ export class RuntimeHost {
     @Inject(ModuleRef) moduleRef: ModuleRef,
   ) {
     this.options = options ?? {};
-    const { worker, inbox, skipGuards = [], ...given } = this.options;
+    const { worker, inbox, mcp, skipGuards = [], ...given } = this.options;
     this.container = new Container(modules, config, moduleRef);
     this.scopes = new CallScopes(moduleRef);
     this.guards = new Guards(skipGuards, this.logger);
