@@ -1,4 +1,4 @@
-import { existsSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs';
+import { existsSync, mkdirSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { schemaFromType } from '@countersign/cli';
@@ -131,6 +131,14 @@ describe('schemaFromType', () => {
     expect(await schemaFromType({ file, type: 'Renamed', tsconfig })).toEqual(closed({ id: { type: 'string' } }));
   });
 
+  it('finds a package when the tsconfig does not say how', async () => {
+    mkdirSync(join(folder, 'node_modules/shapes'), { recursive: true });
+    write('node_modules/shapes/index.d.ts', 'export interface Input { id: string }');
+    const tsconfig = write('bare.json', '{ "compilerOptions": { "module": "ESNext" } }');
+    const file = write('entry.ts', 'export type { Input } from "shapes"');
+    expect(await schemaFromType({ file, type: 'Input', tsconfig })).toEqual(closed({ id: { type: 'string' } }));
+  });
+
   it.each([
     ['interface Input { a: { b?: Map<string, number> } }', /^Input\.a\.b \(.*input.ts:1\): .*Map.*Use Record/],
     ['interface Input { a: Set<string>[] }', /^Input\.a .*uniqueItems/],
@@ -160,7 +168,8 @@ describe('schemaFromType', () => {
     for (const tag of ['default', 'TJS-examples', 'items.default']) {
       await expect(tagged(tag)).rejects.toThrow('cannot load a module');
     }
-    expect(await tagged('$ref')).toEqual(closed({ a: { type: 'array', items: { type: 'number' } } }));
+    await expect(tagged('$ref')).rejects.toThrow('@$ref is not supported');
+    expect(await tagged('id')).toEqual(closed({ a: { type: 'array', items: { type: 'number' } } }));
     expect(existsSync(marker)).toBe(false);
   });
 });

@@ -86,6 +86,7 @@ function programOf(ts: Compiler, entry: string, tsconfig: string | undefined): t
   const options = readingOptions(ts, config);
   // As an editor does: the declaration files of a referenced project have lost their decorators.
   const host = Object.assign(ts.createCompilerHost(options), { useSourceOfProjectReferenceRedirect: () => true });
+  host.jsDocParsingMode = ts.JSDocParsingMode.ParseForTypeErrors;
   return ts.createProgram({ rootNames, options, host, projectReferences: config?.projectReferences });
 }
 

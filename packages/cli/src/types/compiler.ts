@@ -47,10 +47,15 @@ export function readConfig(ts: Compiler, file: string, tsconfig?: string): ts.Pa
 
 /** A project's options, with what reading its types needs. */
 export function readingOptions(ts: Compiler, config: ts.ParsedCommandLine | undefined): ts.CompilerOptions {
-  const fallback = { module: ts.ModuleKind.Preserve, experimentalDecorators: true, allowImportingTsExtensions: true };
+  const given = config?.options ?? { experimentalDecorators: true, allowImportingTsExtensions: true };
+  const { module = ts.ModuleKind.Preserve } = given;
+  const followsNode = module >= ts.ModuleKind.Node16 && module <= ts.ModuleKind.NodeNext;
   return {
     target: ts.ScriptTarget.ES2022,
-    ...(config?.options ?? fallback),
+    module,
+    // TypeScript 6's default. That of 5.9 does not find packages.
+    ...(!followsNode && { moduleResolution: ts.ModuleResolutionKind.Bundler }),
+    ...given,
     // Without it, the compiler erases `null` and `undefined` from every union.
     strictNullChecks: true,
     noEmit: true,

@@ -31,6 +31,8 @@ const KEYWORDS: Record<string, Check> = {
   default: ANY,
   type: [(value) => TYPES.includes(value as string), `one of ${TYPES.join(', ')}`],
 };
+/** The library's other rules. To pass over one would leave the schema looser than its author thinks. */
+const LEFT_TO_TYPES = /^(enum|nullable|items|contains|additionalProperties|\$ref)($|\.)/;
 const TEXTUAL = ['pattern', 'format', 'title', 'description'];
 
 export interface Tags {
@@ -51,6 +53,7 @@ export function readTags(tags: readonly ts.JSDocTagInfo[], refuse: (message: str
     const whole = `${tag.name}${/^(items|TJS)$/.test(tag.name) && /^[.-]/.test(rest) ? '' : ' '}${rest}`;
     const [, items, keyword = '', text = ''] = /^(?:TJS-)?(items\.)?(\S+)\s*(.*?)\s*$/s.exec(whole) ?? [];
     found.isIgnored ||= keyword === 'ignore';
+    if (LEFT_TO_TYPES.test(keyword)) refuse(`@${keyword} is not supported. Say it in the type, and remove the tag.`);
     // A plain @type is JSDoc's own, and holds a TypeScript type.
     if (!Object.hasOwn(KEYWORDS, keyword) || (tag.name === 'type' && !TYPES.includes(text))) continue;
     if (/^require\(['"]/.test(text)) refuse(`@${keyword} cannot load a module. Write the value in place, as JSON.`);
