@@ -17,6 +17,13 @@ function brand(type: abstract new (...args: never[]) => Error, name: string): vo
 export class ToolError extends Error {}
 brand(ToolError, 'ToolError');
 
+/**
+ * Throw it from a handler that cannot tell whether its effect happened, as when a connection breaks before the answer.
+ * The call becomes `unknown` and not `error`, so the model is told not to repeat it. It goes to `onError`.
+ */
+export class UnknownOutcomeError extends Error {}
+brand(UnknownOutcomeError, 'UnknownOutcomeError');
+
 export type ErrorCode =
   | 'invalid_setup'
   | 'tool_name_conflict'

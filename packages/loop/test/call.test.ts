@@ -1,5 +1,12 @@
 import { describe, expect, it, jest } from '@jest/globals';
-import { CountersignError, defineTool, ToolError, ToolNameConflictError, ToolOutput } from '@countersign/core';
+import {
+  CountersignError,
+  defineTool,
+  ToolError,
+  ToolNameConflictError,
+  ToolOutput,
+  UnknownOutcomeError,
+} from '@countersign/core';
 import { createRuntime, memoryStore } from '@countersign/loop';
 import { scriptedModel } from '@countersign/loop/testing';
 import { z } from 'zod';
@@ -203,6 +210,15 @@ describe('results', () => {
 });
 
 describe('deadlines and cancellation', () => {
+  it.each([
+    [false, 'unknown'],
+    [true, 'error'],
+  ])('believes a handler that does not know its outcome (readOnly: %p)', async (readOnly, status) => {
+    const onError = jest.fn();
+    const result = await probe(() => Promise.reject(new UnknownOutcomeError('hunter2')), { readOnly }, { onError });
+    expect([result.status, result.content.includes('hunter2'), onError.mock.calls.length]).toEqual([status, false, 1]);
+  });
+
   it.each([
     [true, 'timeout'],
     [false, undefined],

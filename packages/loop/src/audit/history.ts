@@ -1,7 +1,7 @@
 import type { JsonObject, Principal } from '@countersign/core';
 import { cloneJson } from '@countersign/core/internal';
 import { isoTime } from '../approvals/approval-request.js';
-import type { CallEvent, Decision, Outcome } from '../log/log-event.js';
+import type { CallEvent, CallLost, Decision, Outcome } from '../log/log-event.js';
 import type { CallState } from '../log/session-state.js';
 import type { Redactor } from './sensitive.js';
 
@@ -17,7 +17,7 @@ export interface HistoryEntry {
   readonly comment?: string;
   readonly attempt?: number;
   /** Why an attempt gave no result. */
-  readonly cause?: 'timeout' | 'cancelled' | 'crash';
+  readonly cause?: CallLost['cause'];
   /** An operator's finding. */
   readonly happened?: boolean;
   readonly status?: Outcome['status'];

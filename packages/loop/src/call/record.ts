@@ -1,4 +1,4 @@
-import { ToolError } from '@countersign/core';
+import { ToolError, UnknownOutcomeError } from '@countersign/core';
 import type { Change } from '../log/journal.js';
 import type { CallFinished, CallStarted, NewEvent } from '../log/log-event.js';
 import { phaseOf, type CallState, type Phase } from '../log/session-state.js';
@@ -19,7 +19,15 @@ export async function record(
   const save = (change: Change): Promise<void> => env.unsaved.save(journal, change);
   const finish = (ending: Ending): Promise<void> =>
     save(finishing(started, encode(env, call, verdict.tool, execution.ctx, ending)));
-  if ('ending' in execution) return finish(execution.ending);
+  const where = { sessionId: drive.state.id, callId: call.id, tool: call.name };
+  if ('ending' in execution) {
+    const { ending } = execution;
+    const isUnknown =
+      'threw' in ending && ending.threw instanceof UnknownOutcomeError && started.repeatable !== 'readOnly';
+    if (!isUnknown) return finish(ending);
+    env.report(ending.threw, where);
+    return save(whileIn(['running'], started, { type: 'call.lost', callId: call.id, cause: 'handler' }));
+  }
 
   const cause = 'skipped' in execution ? execution.skipped : execution.interrupted;
   const what = cause === 'timeout' ? 'passed its deadline' : 'was cancelled';
@@ -34,7 +42,6 @@ export async function record(
   }
 
   const lost = save(whileIn(['running'], started, { type: 'call.lost', callId: call.id, cause }));
-  const where = { sessionId: drive.state.id, callId: call.id, tool: call.name };
   execution.late
     .then((ending) => {
       // A handler that breaks off when it is aborted may have acted first. Only its own word says that it did not.

@@ -132,7 +132,7 @@ export interface CallStarted extends Partial<PinnedInput> {
 export interface CallLost {
   readonly type: 'call.lost';
   readonly callId: string;
-  readonly cause: 'timeout' | 'cancelled' | 'crash';
+  readonly cause: 'timeout' | 'cancelled' | 'crash' | 'handler';
   /** The call will be started again. */
   readonly retry?: true;
 }

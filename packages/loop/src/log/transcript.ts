@@ -11,7 +11,7 @@ const NO_OUTCOME: Record<Exclude<Phase, 'ended'>, string> = {
   approved: WAITS,
   running: 'This call is still running; do not send it again.',
   unknown:
-    'The outcome of this call is unknown: it started and gave no result in time, so it may have taken effect ' +
+    'The outcome of this call is unknown: it started and gave no result, so it may have taken effect ' +
     'or may still do so. Do not send it again. Tell the user that it needs checking.',
 };
 

@@ -1,5 +1,4 @@
-import { once } from 'node:events';
-import { ToolError, type ToolContext, type ToolOutput } from '@countersign/core';
+import { ToolError, UnknownOutcomeError, type ToolContext, type ToolOutput } from '@countersign/core';
 import { isObject, LONGEST_TIMER_MS, messageOf } from '@countersign/core/internal';
 import type { McpClient, RemoteResult, RemoteTool } from './client.js';
 import { readResult } from './read-result.js';
@@ -13,7 +12,6 @@ const RELAYED_LOSSES: ReadonlySet<unknown> = new Set([-32000, -32001]);
 export function remoteHandler(
   client: McpClient,
   { outputSchema: _, ...tool }: RemoteTool,
-  readOnly: boolean,
 ): (input: unknown, ctx: ToolContext) => Promise<ToolOutput> {
   return async (input, ctx) => {
     if ('transport' in client && client.transport === undefined) throw new ToolError(UNREACHABLE);
@@ -34,10 +32,7 @@ export function remoteHandler(
       ctx.signal.throwIfAborted();
       const known = knownFailure(error);
       if (known !== undefined) throw new ToolError(known, { cause: error });
-      if (readOnly) throw error;
-      // The server may have acted. To throw now would record a failure; at its deadline the call becomes `unknown`.
-      await once(ctx.signal, 'abort');
-      throw error;
+      throw new UnknownOutcomeError(`The MCP server gave no answer to ${tool.name}.`, { cause: error });
     }
     return readResult(result);
   };

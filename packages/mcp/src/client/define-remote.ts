@@ -34,7 +34,7 @@ export function defineRemote(client: McpClient, remote: RemoteTool, options: Mcp
     readOnly,
     idempotent,
     timeoutMs: own.timeoutMs ?? timeoutMs,
-    handler: remoteHandler(client, remote, readOnly),
+    handler: remoteHandler(client, remote),
   } as ToolOptions);
 }
 

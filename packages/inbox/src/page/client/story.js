@@ -3,7 +3,12 @@ import { showInline } from './values.js';
 import { dateOf, ENDINGS, nameOf, plainName } from './words.js';
 
 const RECENT = 6;
-const CAUSES = { timeout: 'it took too long', cancelled: 'it was cancelled', crash: 'the server stopped' };
+const CAUSES = {
+  timeout: 'it took too long',
+  cancelled: 'it was cancelled',
+  crash: 'the server stopped',
+  handler: 'it got no answer',
+};
 
 const by = (entry) => entry.by && [' by ', nameOf(entry.by)];
 
