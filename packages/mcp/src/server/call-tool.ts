@@ -123,7 +123,7 @@ async function carryOn(
     if (challenge) return exchange.askByRetry(questionOf(unasked), challenge);
   }
   // A caller who has gone has not seen the outcome, so their repeat must still lead to it.
-  if (result.approvalId && isOver(result) && !signal.aborted) {
+  if (result.approvalId && isOver(result) && !exchange.isGone) {
     await ledger
       .release(({ ticket }) => ticket === result.approvalId)
       .catch((error: unknown) => visit.env.report(error, { callId: result.callId }));

@@ -1,5 +1,5 @@
 import type { Principal } from '@countersign/core';
-import type { Server, ServerContext } from '@modelcontextprotocol/server';
+import type { CallToolRequestParams, Server, ServerContext, StandardSchemaV1 } from '@modelcontextprotocol/server';
 import { callTool } from './call-tool.js';
 import { Exchange, type Era } from './exchange.js';
 import { listTools } from './list-tools.js';
@@ -7,6 +7,11 @@ import type { Sdk } from './sdk.js';
 import type { Service } from './service.js';
 
 const SERVER_INFO = { name: 'countersign', version: '0.1.0' };
+
+/** The SDK checks the request's shape either way. Its own schema would hand on a copy with some keys left out. */
+const AS_SENT: StandardSchemaV1<CallToolRequestParams> = {
+  '~standard': { version: 1, vendor: 'countersign', validate: (value) => ({ value: value as CallToolRequestParams }) },
+};
 
 /** The SDK's low-level server, since its `McpServer` would validate the arguments before the runtime does. */
 export function createServer(
@@ -38,9 +43,9 @@ export function createServer(
   server.setRequestHandler('tools/list', (_request, ctx) =>
     masked(async () => ({ tools: await listTools({ ...service, principal: principalOf(ctx) }) })),
   );
-  server.setRequestHandler('tools/call', ({ params }, ctx) =>
+  server.setRequestHandler('tools/call', { params: AS_SENT }, (params, ctx) =>
     masked(async () => {
-      const exchange = new Exchange(sdk, server, era, ctx.mcpReq);
+      const exchange = new Exchange(sdk, server, era, ctx);
       const result = await callTool(
         { ...service, principal: principalOf(ctx) },
         exchange,

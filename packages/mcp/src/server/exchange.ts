@@ -24,6 +24,8 @@ export class Exchange {
   /** What a retry brings back. It is the client's word until the challenge has been checked. */
   readonly reply:
     { readonly challenge: string; readonly isGiven: boolean; readonly answer: boolean | undefined } | undefined;
+  private readonly request: ServerContext['mcpReq'];
+  private readonly carrier: Request | undefined;
   private lastProgress: number | undefined;
   private sending: Promise<unknown> = Promise.resolve();
 
@@ -31,8 +33,10 @@ export class Exchange {
     private readonly sdk: Sdk,
     private readonly server: Server,
     era: Era,
-    private readonly request: ServerContext['mcpReq'],
+    { mcpReq: request, http }: ServerContext,
   ) {
+    this.request = request;
+    this.carrier = http?.req;
     this.signal = request.signal;
     if (era === 'legacy') {
       if (hasForms(server.getClientCapabilities())) this.asking = 'now';
@@ -44,6 +48,11 @@ export class Exchange {
     const given = request.inputResponses?.[QUESTION];
     if (typeof challenge === 'string')
       this.reply = { challenge, isGiven: given !== undefined, answer: answerOf(given) };
+  }
+
+  /** In a session, a dropped connection does not cancel the call, but its result reaches nobody. */
+  get isGone(): boolean {
+    return this.signal.aborted || this.carrier?.signal.aborted === true;
   }
 
   readonly onEvent = (event: RuntimeEvent): void => {
