@@ -3,7 +3,7 @@ export { CountersignError, ToolError, ToolNameConflictError, UnknownOutcomeError
 export type { JsonObject, JsonSchema, JsonValue } from './json.js';
 export type { Limits } from './limits.js';
 export type { AssistantPart, Message, Model, ModelReply, ModelRequest, ReplyPart, Usage } from './ports/model.js';
-export type { Sandbox, SandboxOperation } from './ports/sandbox.js';
+export type { CommandResult, Sandbox, SandboxBackend, SandboxOperation, SandboxResults } from './ports/sandbox.js';
 export type { Infer, SchemaSource } from './schema/infer.js';
 export { normalizeSchema } from './schema/normalize-schema.js';
 export type { StandardSchema } from './schema/standard-schema.js';
@@ -23,3 +23,5 @@ export type { ApprovalSpec, ToolSpec } from './tool/spec.js';
 export { ToolOutput } from './results/tool-output.js';
 export type { ToolTarget } from './wire/targets.js';
 export { fromProviderCall, toolDefinitions, type ToolDefinition } from './wire/tool-definitions.js';
+export { Delegation } from './results/delegation.js';
+export { defineToolkit, type Toolkit, type ToolkitOptions } from './tool/toolkit.js';

@@ -7,7 +7,7 @@ import type { Logged, StopReason } from './log/log-event.js';
 import { finalInput, type CallState, type SessionState } from './log/session-state.js';
 import { contentOf } from './log/transcript.js';
 import type { RunStatus } from './run/run-result.js';
-import type { Registry } from './setup/registry.js';
+import { toolsIn, type Registry } from './setup/registry.js';
 
 interface OfCall {
   readonly callId: string;
@@ -22,6 +22,7 @@ export type RuntimeEvent = { readonly sessionId: string } & (
   | ({ readonly type: 'call.proposed'; readonly arguments: string } & OfCall)
   | { readonly type: 'approval.requested' | 'approval.decided'; readonly approval: ApprovalRequest }
   | ({ readonly type: 'call.started'; readonly input: JsonObject; readonly attempt: number } & OfCall)
+  | ({ readonly type: 'call.delegated'; readonly agent: string; readonly childSessionId: string } & OfCall)
   | ({ readonly type: 'call.progress' } & OfCall & Progress)
   /** Also for a call that becomes `unknown`; it is then reported again when its outcome is known. */
   | ({ readonly type: 'call.finished'; readonly result: CallResult } & OfCall)
@@ -39,13 +40,14 @@ export type EventListener = (event: RuntimeEvent) => unknown;
 /** How an event that has just been stored is announced. */
 export function publicEventsOf(event: Logged, state: SessionState, registry: Registry): RuntimeEvent[] {
   const sessionId = state.id;
-  if (event.type === 'session.opened' || event.type === 'run.stopped') return [];
   if (event.type === 'run.started') return [{ type: 'run.started', sessionId }];
   if (event.type === 'model.replied') {
     const usage = event.usage && { usage: { ...event.usage } };
     const proposed = state.turn.map((call) => proposalOf(sessionId, call, registry));
     return [{ type: 'model.replied', sessionId, text: state.run.text, ...usage }, ...proposed];
   }
+
+  if (!('callId' in event)) return [];
 
   const call = state.calls.get(event.callId)!;
   const hide = redactorFor(call);
@@ -65,6 +67,8 @@ export function publicEventsOf(event: Logged, state: SessionState, registry: Reg
           attempt: event.attempt,
         },
       ];
+    case 'call.delegated':
+      return [{ type: 'call.delegated', ...ofCall, agent: event.agent, childSessionId: event.childId }];
     default: {
       const isNews = event.type === 'call.lost' ? !event.retry : event.outcome === call.outcome;
       if (!isNews) return [];
@@ -81,7 +85,7 @@ export function publicEventsOf(event: Logged, state: SessionState, registry: Reg
 
 /** Before validation a secret may be anywhere in the text, under a misspelt key or a misspelt tool. */
 function proposalOf(sessionId: string, call: CallState, registry: Registry): RuntimeEvent {
-  const isSafe = registry.agents.get(call.agent)?.tools.get(call.name)?.hasSensitive === false;
+  const isSafe = toolsIn(registry, call).get(call.name)?.hasSensitive === false;
   return {
     type: 'call.proposed',
     sessionId,

@@ -11,6 +11,7 @@ import { advance } from './run/advance.js';
 import { Drive, type DriveOptions } from './run/drive.js';
 import { runResultOf, type RunResult } from './run/run-result.js';
 import { streamOf, type RunStream } from './run/run-stream.js';
+import { requireBackend } from './run/sandbox.js';
 import { sessionViewOf } from './run/session-view.js';
 import { startCall, startRun, type CallOptions, type RunOptions } from './run/start.js';
 import { Environment, notFound } from './setup/environment.js';
@@ -41,12 +42,13 @@ export class ToolRuntime {
   }
 
   /** The specs that this caller may use. */
-  async tools(options: { readonly principal?: Caller; readonly agent?: string } = {}): Promise<ToolSpec[]> {
+  async tools(
+    options: { readonly principal?: Caller; readonly agent?: string; readonly sandbox?: string } = {},
+  ): Promise<ToolSpec[]> {
     requireAgent(this.#env.registry, options.agent);
-    return offeredTools(this.#env, {
-      principal: optionalPrincipal(options.principal, 'principal'),
-      agent: options.agent,
-    });
+    const { principal, agent, sandbox } = options;
+    if (sandbox !== undefined) requireBackend(this.#env, sandbox);
+    return offeredTools(this.#env, optionalPrincipal(principal, 'principal'), { agent, sandbox });
   }
 
   /** Makes one call, with no model. */
@@ -54,7 +56,7 @@ export class ToolRuntime {
     return this.#track(async () => {
       const drive = await startCall(this.#env, options);
       await advance(drive);
-      return callResultOf(drive.state.turn[0]!);
+      return drive.children.size > 0 ? runResultOf(drive).calls[0]! : callResultOf(drive.state.turn[0]!);
     });
   }
 
@@ -76,13 +78,26 @@ export class ToolRuntime {
     return this.#track(async () => ({ sessionId: (await startRun(this.#env, options, { handOver: true })).state.id }));
   }
 
-  /** Carries a session on from wherever its log stands. Safe at any time, from any number of processes. */
+  /**
+   * Carries a session on from wherever its log stands. Safe at any time, from any number of processes. For a child
+   * session it goes on to the parent, and gives the result of the session that the user is in.
+   */
   resume(sessionId: string, options: ResumeOptions = {}): Promise<RunResult> {
-    return this.#track(async () => finish(new Drive(this.#env, await this.#open(sessionId, options), options)));
+    return this.#track(async () => {
+      let drive = new Drive(this.#env, await this.#open(sessionId, options), options);
+      while (drive.state.parent) {
+        const child = drive;
+        const { sessionId: parentId, callId } = child.state.parent!;
+        await advance(child);
+        drive = new Drive(this.#env, await this.#env.open(parentId, options.onEvent), options);
+        drive.children.set(callId, child);
+      }
+      return finish(drive);
+    });
   }
 
   async session(sessionId: string, options: Pick<ResumeOptions, 'for'> = {}): Promise<Session> {
-    return sessionViewOf((await this.#open(sessionId, options)).state);
+    return sessionViewOf(this.#env, (await this.#open(sessionId, options)).state);
   }
 
   /** Ends an `unknown` call with what an operator found. */
@@ -125,7 +140,7 @@ export class ToolRuntime {
 
 async function finish(drive: Drive): Promise<RunResult> {
   const { env, state } = drive;
-  const carryOn = (): Promise<RunResult> => advance(drive).then(() => runResultOf(drive.state));
+  const carryOn = (): Promise<RunResult> => advance(drive).then(() => runResultOf(drive));
   const result = await (state.kind === 'run'
     ? env.traced(() => runSpan(state.id, state.run.agent), carryOn)
     : carryOn());

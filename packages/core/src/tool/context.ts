@@ -1,5 +1,6 @@
 import type { JsonObject } from '../json.js';
 import type { Sandbox } from '../ports/sandbox.js';
+import type { ToolSpec } from './spec.js';
 
 /** Who is calling. Identity is tenant and id together. It is stored in the log, so it holds JSON and no secrets. */
 export interface Principal {
@@ -34,6 +35,8 @@ export interface Session {
   readonly rows: readonly SessionRow[];
   /** A copy of what the session's calls have committed to `ctx.state`. */
   readonly state: JsonObject;
+  /** The session that delegated to this one, if any did. */
+  parent(): Promise<Session | undefined>;
   /** Throws when the session is bound to no sandbox. */
   requireSandbox(): Sandbox;
 }
@@ -67,4 +70,6 @@ export abstract class ToolContext {
   /** JSON kept for the session. Changes are committed with the call's result, and dropped when the call fails. */
   abstract readonly state: JsonObject;
   abstract progress(update: string | Progress): void;
+  /** The specs that this caller may use in this session. */
+  abstract tools(): Promise<readonly ToolSpec[]>;
 }

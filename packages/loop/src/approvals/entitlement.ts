@@ -9,11 +9,12 @@ import type { CallState } from '../log/session-state.js';
 import { rolesOf, sameIdentity, tenantOf } from '../principal.js';
 import { ownEntry, type BoundFunction, type BoundTool } from '../setup/bind-tool.js';
 import type { Environment } from '../setup/environment.js';
+import { boundTo } from '../setup/registry.js';
 
 const isRoles = (rule: ApproverRef): rule is readonly string[] => Array.isArray(rule);
 
 export function toolOf(env: Environment, call: CallState): BoundTool | undefined {
-  return env.registry.byBindingId.get(call.request!.bindingId);
+  return boundTo(env.registry, call, call.request!.bindingId);
 }
 
 /** Runs validators or approver rules for a waiting call, in the same context as its first checks. */

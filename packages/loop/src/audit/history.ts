@@ -7,7 +7,7 @@ import type { Redactor } from './sensitive.js';
 
 /** One thing that happened to a call. */
 export interface HistoryEntry {
-  readonly type: 'proposed' | 'requested' | Decision | 'started' | 'interrupted' | 'finished' | 'settled';
+  readonly type: 'proposed' | 'requested' | Decision | 'started' | 'delegated' | 'interrupted' | 'finished' | 'settled';
   /** ISO time. */
   readonly at: string;
   readonly by?: Principal;
@@ -16,6 +16,8 @@ export interface HistoryEntry {
   readonly edit?: JsonObject;
   readonly comment?: string;
   readonly attempt?: number;
+  /** The child session that took the call on. */
+  readonly childSessionId?: string;
   /** Why an attempt gave no result. */
   readonly cause?: CallLost['cause'];
   /** An operator's finding. */
@@ -58,6 +60,8 @@ function entryOf(event: CallEvent, call: CallState): Omit<HistoryEntry, 'at'> {
         attempt: event.attempt,
         input: event.input ?? (call.decision?.edit ?? call.request)?.input,
       };
+    case 'call.delegated':
+      return { type: 'delegated', childSessionId: event.childId };
     case 'call.lost':
       return { type: 'interrupted', cause: event.cause };
     case 'call.finished':

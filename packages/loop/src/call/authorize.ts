@@ -3,6 +3,7 @@ import type { CallState } from '../log/session-state.js';
 import type { BoundTool } from '../setup/bind-tool.js';
 import type { Environment } from '../setup/environment.js';
 import type { AuthorizeContext } from '../setup/options.js';
+import { toolsIn, type Scope } from '../setup/registry.js';
 import { denied, masked } from './outcomes.js';
 import { refuse, type Refused } from './verdict.js';
 
@@ -29,8 +30,13 @@ export async function authorize(
 }
 
 /** The specs that a caller is offered. */
-export async function offeredTools(env: Environment, ctx: AuthorizeContext): Promise<ToolSpec[]> {
-  const specs = Array.from(env.registry.agents.get(ctx.agent)?.tools.values() ?? [], (tool) => tool.spec);
+export async function offeredTools(
+  env: Environment,
+  principal: AuthorizeContext['principal'],
+  scope: Scope,
+): Promise<ToolSpec[]> {
+  const ctx = { principal, agent: scope.agent };
+  const specs = Array.from(toolsIn(env.registry, scope).values(), (tool) => tool.spec);
   const allows = env.options.authorize;
   if (!allows) return specs;
   const verdicts = await Promise.all(

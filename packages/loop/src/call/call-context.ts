@@ -1,4 +1,11 @@
-import { ToolContext, type JsonObject, type Principal, type Progress, type Session } from '@countersign/core';
+import {
+  ToolContext,
+  type JsonObject,
+  type Principal,
+  type Progress,
+  type Session,
+  type ToolSpec,
+} from '@countersign/core';
 import type { GrantedApproval } from '@countersign/core/internal';
 import { approvalIdOf } from '../log/ids.js';
 import type { StateChanges } from '../log/log-event.js';
@@ -6,6 +13,7 @@ import type { CallState } from '../log/session-state.js';
 import { redactorFor } from '../audit/sensitive.js';
 import type { Drive } from '../run/drive.js';
 import { sessionViewOf } from '../run/session-view.js';
+import { offeredTools } from './authorize.js';
 import { StateDraft } from './state-draft.js';
 
 /** Its parts are made when they are first read, since most handlers read few of them. */
@@ -36,7 +44,7 @@ export class CallContext extends ToolContext {
   }
 
   get session(): Session {
-    return (this.#session ??= sessionViewOf(this.#drive.state));
+    return (this.#session ??= sessionViewOf(this.#drive.env, this.#drive.state, () => this.signal));
   }
 
   get state(): JsonObject {
@@ -46,6 +54,9 @@ export class CallContext extends ToolContext {
   get signal(): AbortSignal {
     return (this.#controller ??= new AbortController()).signal;
   }
+
+  readonly tools = (): Promise<readonly ToolSpec[]> =>
+    offeredTools(this.#drive.env, this.principal, this.#drive.state.calls.get(this.callId)!);
 
   readonly progress = (update: string | Progress): void => {
     const call = this.#drive.state.calls.get(this.callId);

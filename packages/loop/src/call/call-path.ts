@@ -31,7 +31,7 @@ async function check(drive: Drive, call: CallState): Promise<Verdict> {
   return env.around({ kind: 'check', callId: call.id, tool: tool.spec, principal }, async () => {
     const forbidden = await authorize(env, call, tool, principals);
     if (forbidden) return forbidden;
-    const valid = await validate(env, call, tool);
+    const valid = await validate(drive, call, tool, principal);
     if ('kind' in valid) return valid;
     return applyPolicy(drive, { call, tool, principal, valid });
   });

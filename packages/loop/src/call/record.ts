@@ -1,4 +1,6 @@
 import { ToolError, UnknownOutcomeError } from '@countersign/core';
+import { isDelegation } from '@countersign/core/internal';
+import { openChild } from '../run/delegation.js';
 import type { Change } from '../log/journal.js';
 import type { CallFinished, CallStarted, NewEvent } from '../log/log-event.js';
 import { phaseOf, type CallState, type Phase } from '../log/session-state.js';
@@ -17,8 +19,19 @@ export async function record(
 ): Promise<void> {
   const { env, journal } = drive;
   const save = (change: Change): Promise<void> => env.unsaved.save(journal, change);
-  const finish = (ending: Ending): Promise<void> =>
-    save(finishing(started, encode(env, call, verdict.tool, execution.ctx, ending)));
+  const finish = async (ending: Ending): Promise<void> => {
+    if (!('returned' in ending && isDelegation(ending.returned))) {
+      return save(finishing(started, encode(drive, call, verdict.tool, execution.ctx, ending)));
+    }
+    // A handler that outlived its deadline starts no new work.
+    if (!('ending' in execution)) return;
+    const link = await openChild(drive, call, verdict.principal, ending.returned);
+    return save(
+      'type' in link
+        ? whileIn(['running', 'unknown', 'proposed', 'approved'], started, link)
+        : finishing(started, { outcome: link }),
+    );
+  };
   const where = { sessionId: drive.state.id, callId: call.id, tool: call.name };
   if ('ending' in execution) {
     const { ending } = execution;

@@ -1,24 +1,36 @@
-import type { Issue, JsonObject } from '@countersign/core';
+import { ToolError, type Issue, type JsonObject, type Principal } from '@countersign/core';
 import { describeIssues } from '@countersign/core/internal';
 import type { PinnedInput } from '../log/log-event.js';
 import { finalInput, type CallState } from '../log/session-state.js';
 import type { BoundTool } from '../setup/bind-tool.js';
 import type { Environment } from '../setup/environment.js';
+import type { Drive } from '../run/drive.js';
+import { toolkitsIn } from '../setup/registry.js';
+import { expand } from './expand.js';
 import { denied, failed, masked } from './outcomes.js';
 import { rebuildInput } from './rebuild-input.js';
 import { refuse, type Refused, type Validated } from './verdict.js';
 
 /** Parses within the limits, repairs, and validates into a fresh input. A call that was pinned gets that very input. */
-export async function validate(env: Environment, call: CallState, tool: BoundTool): Promise<Validated | Refused> {
+export async function validate(
+  drive: Drive,
+  call: CallState,
+  tool: BoundTool,
+  principal: Principal | undefined,
+): Promise<Validated | Refused> {
+  const { env } = drive;
   const invalid = (issues: readonly Issue[]): Refused =>
     refuse(failed(env, 'invalid_arguments', describeIssues(call.name, issues, env.limits.errorChars), issues));
   if (call.unreadable !== undefined) return invalid([{ path: '', message: call.unreadable }]);
   try {
     const pinned = finalInput(call);
     if (pinned?.arguments !== undefined) return await revalidate(env, call, tool, pinned as PinnedInput);
-    const read = await tool.read(call.arguments, { limits: env.limits, repair: env.options.repair ?? true });
+    const text =
+      toolkitsIn(env.registry, call).length === 0 ? call.arguments : await expand(drive, call, tool, principal);
+    const read = await tool.read(text, { limits: env.limits, repair: env.options.repair ?? true });
     return read.ok ? read : invalid(read.issues);
   } catch (error) {
+    if (error instanceof ToolError) return invalid([{ path: '', message: error.message }]);
     return refuse(
       masked(env, call, 'tool_failed', 'This call did not run: its arguments could not be checked.', error),
     );

@@ -1,4 +1,4 @@
-import { CountersignError } from '@countersign/core';
+import { CountersignError, type Usage } from '@countersign/core';
 import { deepFreeze } from '@countersign/core/internal';
 import {
   LOG_FORMAT,
@@ -14,10 +14,17 @@ import { noticeOf, pendingMessages, textOf } from './transcript.js';
 type Folds = { [Event in NewEvent as Event['type']]: (state: SessionState, event: Logged<Event>) => void };
 
 const FOLDS: Folds = {
-  'session.opened'(state, { kind, principal, keyed }) {
+  'session.opened'(state, { kind, principal, keyed, parent }) {
+    state.parent = parent;
     state.kind = kind;
     state.keyed = keyed === true;
     state.principal = deepFreeze(principal);
+  },
+  'session.reported'(state) {
+    state.hasReported = true;
+  },
+  'sandbox.bound'(state, { name, workspace }) {
+    state.sandbox ??= { name, workspace };
   },
   'run.started'(state, event) {
     state.run = newRun(event.runId, event.agent, event.maxSteps, [...state.open]);
@@ -44,13 +51,7 @@ const FOLDS: Folds = {
     state.revision++;
     run.stopped = undefined;
     run.text = textOf(parts);
-    if (usage) {
-      run.usage = {
-        inputTokens: run.usage.inputTokens + usage.inputTokens,
-        outputTokens: run.usage.outputTokens + usage.outputTokens,
-        totalTokens: run.usage.totalTokens + usage.totalTokens,
-      };
-    }
+    if (usage) run.usage = sum(run.usage, usage);
     for (const part of parts) {
       if (part.type === 'tool_call') addCall(state, part, unreadable?.[part.callId], run.agent, at);
     }
@@ -78,8 +79,16 @@ const FOLDS: Folds = {
     if (call.told && !event.retry) state.queued.push(noticeOf(call));
     state.revision++;
   },
+  'call.delegated'(state, event) {
+    callOf(state, event).delegated = event;
+  },
   'call.finished'(state, event) {
-    if (!endCall(state, callOf(state, event), event.outcome) || !event.state) return;
+    if (!endCall(state, callOf(state, event), event.outcome)) return;
+    if (event.spent) {
+      state.run.steps += event.spent.steps;
+      state.run.usage = sum(state.run.usage, event.spent.usage);
+    }
+    if (!event.state) return;
     for (const [key, value] of Object.entries(event.state.set)) state.values.set(key, value);
     for (const key of event.state.removed) state.values.delete(key);
   },
@@ -101,6 +110,14 @@ export function fold(state: SessionState, event: Logged): void {
   state.version++;
 }
 
+function sum(a: Usage, b: Usage): Usage {
+  return {
+    inputTokens: a.inputTokens + b.inputTokens,
+    outputTokens: a.outputTokens + b.outputTokens,
+    totalTokens: a.totalTokens + b.totalTokens,
+  };
+}
+
 function addCall(
   state: SessionState,
   proposed: Pick<CallProposed, 'callId' | 'name' | 'arguments'>,
@@ -109,7 +126,17 @@ function addCall(
   proposedAt: number,
 ): void {
   const { callId: id, name, arguments: text } = proposed;
-  const call = { id, name, arguments: text, unreadable, requester: state.principal, agent, proposedAt, history: [] };
+  const call = {
+    id,
+    name,
+    arguments: text,
+    unreadable,
+    requester: state.principal,
+    agent,
+    sandbox: state.sandbox?.name,
+    proposedAt,
+    history: [],
+  };
   state.calls.set(id, call);
   state.open.add(call);
   state.turn.push(call);
@@ -131,7 +158,7 @@ function endCall(state: SessionState, call: CallState, outcome: Outcome): boolea
   if (mayHaveActed(call)) state.effects++;
   state.revision++;
   if (call.told) state.queued.push(noticeOf(call));
-  // Someone is waiting to hear how an approval ended. Any other late result keeps until the user writes.
-  if (call.told && call.request) state.unanswered ??= 'notice';
+  // Someone is waiting to hear how an approval or a delegated task ended. Any other late result keeps until the user writes.
+  if (call.told && (call.request ?? call.delegated)) state.unanswered ??= 'notice';
   return true;
 }

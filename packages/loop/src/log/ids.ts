@@ -2,6 +2,7 @@ import { createHash, randomUUID } from 'node:crypto';
 
 const SESSION_ID = /^[A-Za-z0-9_:-]{1,128}$/;
 const KEYED = 'key_';
+const CHILD = 'sub_';
 
 export const digest = (text: string): string => createHash('sha256').update(text).digest('hex').slice(0, 32);
 
@@ -16,7 +17,10 @@ export const keyedSessionId = (identity: string, key: string): string =>
 
 export const isSessionId = (id: unknown): id is string => typeof id === 'string' && SESSION_ID.test(id);
 
-export const isKeyedSessionId = (id: string): boolean => id.startsWith(KEYED);
+/** A call has one child, however often its handler runs. */
+export const childSessionId = (callId: string): string => CHILD + digest(callId);
+
+export const isReservedSessionId = (id: string): boolean => id.startsWith(KEYED) || id.startsWith(CHILD);
 
 /**
  * A call's id holds its session's, so that it can be found from the id alone. The count makes ids sort in call

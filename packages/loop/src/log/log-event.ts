@@ -55,6 +55,20 @@ export interface SessionOpened {
   readonly kind: 'run' | 'call';
   readonly principal?: Principal;
   readonly keyed?: true;
+  /** The call that delegated to this session. */
+  readonly parent?: { readonly sessionId: string; readonly callId: string };
+}
+
+/** A child session's answer is in its parent's log. */
+export interface SessionReported {
+  readonly type: 'session.reported';
+}
+
+export interface SandboxBound {
+  readonly type: 'sandbox.bound';
+  readonly name: string;
+  /** What the backend needs to find the workspace again. */
+  readonly workspace: JsonValue;
 }
 
 export interface RunStarted {
@@ -137,6 +151,14 @@ export interface CallLost {
   readonly retry?: true;
 }
 
+/** The handler has handed the call to a child session, whose answer ends it. It has no deadline from here on. */
+export interface CallDelegated {
+  readonly type: 'call.delegated';
+  readonly callId: string;
+  readonly childId: string;
+  readonly agent: string;
+}
+
 /** The first outcome of a call stands. A later one, from a slow handler, stays in the log for the audit trail. */
 export interface CallFinished {
   readonly type: 'call.finished';
@@ -145,6 +167,8 @@ export interface CallFinished {
   /** The attempt whose handler gave the outcome. */
   readonly attempt?: number;
   readonly state?: StateChanges;
+  /** What a child session took from the run's budget. */
+  readonly spent?: { readonly steps: number; readonly usage: Usage };
 }
 
 export interface StateChanges {
@@ -161,9 +185,17 @@ export interface CallSettled {
 }
 
 export type CallEvent =
-  CallProposed | ApprovalRequested | ApprovalDecided | CallStarted | CallLost | CallFinished | CallSettled;
+  | CallProposed
+  | ApprovalRequested
+  | ApprovalDecided
+  | CallStarted
+  | CallLost
+  | CallDelegated
+  | CallFinished
+  | CallSettled;
 
-export type NewEvent = SessionOpened | RunStarted | RunStopped | ModelReplied | CallEvent;
+export type NewEvent =
+  SessionOpened | SessionReported | SandboxBound | RunStarted | RunStopped | ModelReplied | CallEvent;
 
 /** An event as stored, with its format and its time in milliseconds since the epoch. */
 export type Logged<Event extends NewEvent = NewEvent> = Event & { readonly v: number; readonly at: number };

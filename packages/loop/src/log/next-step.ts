@@ -1,7 +1,10 @@
 import { overdueAt, phaseOf, type Phase, type SessionState } from './session-state.js';
 
-/** `overdue` records what time has ended, `proposed` and `approved` take such calls on, and `model` asks the model. */
-export type Step = 'overdue' | 'proposed' | 'approved' | 'model';
+/**
+ * `overdue` records what time has ended, `proposed` and `approved` take such calls on, `model` asks the model, and
+ * `report` gives a child session's answer to its parent.
+ */
+export type Step = 'overdue' | 'proposed' | 'approved' | 'model' | 'report';
 
 /** What any process may do next for a session. Undefined when it is finished, or waits on someone else. */
 export function nextStep(state: SessionState, now: number): Step | undefined {
@@ -17,7 +20,9 @@ export function nextStep(state: SessionState, now: number): Step | undefined {
   if (phases.has('running')) return undefined;
   if (phases.has('proposed')) return 'proposed';
   if (phases.has('approved') && !parked) return 'approved';
-  return state.run.stopped === undefined && awaitsModel(state, parked) ? 'model' : undefined;
+  if (state.run.stopped === undefined && awaitsModel(state, parked)) return 'model';
+  const isWaiting = parked || phases.has('pending') || phases.has('delegated');
+  return state.parent && !state.hasReported && !isWaiting ? 'report' : undefined;
 }
 
 export function awaitsModel(state: SessionState, parked: boolean): boolean {

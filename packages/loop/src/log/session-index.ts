@@ -10,6 +10,7 @@ const OPEN_STATUS: Record<Exclude<Phase, 'ended'>, CallStatus> = {
   pending: 'waiting',
   approved: 'waiting',
   running: 'running',
+  delegated: 'waiting',
   unknown: 'unknown',
 };
 

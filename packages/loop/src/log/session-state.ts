@@ -2,12 +2,15 @@ import type { JsonValue, Message, Principal, Usage } from '@countersign/core';
 import type {
   ApprovalDecided,
   ApprovalRequested,
+  CallDelegated,
   CallEvent,
   CallLost,
   CallStarted,
   Logged,
   Outcome,
   PinnedInput,
+  SandboxBound,
+  SessionOpened,
   StopReason,
 } from './log-event.js';
 
@@ -18,6 +21,7 @@ export interface CallState {
   readonly unreadable: string | undefined;
   readonly requester: Principal | undefined;
   readonly agent: string | undefined;
+  readonly sandbox: string | undefined;
   readonly proposedAt: number;
   readonly history: Logged<CallEvent>[];
   request?: Logged<ApprovalRequested>;
@@ -25,6 +29,7 @@ export interface CallState {
   /** The latest attempt. */
   started?: Logged<CallStarted>;
   lost?: Logged<CallLost> | undefined;
+  delegated?: CallDelegated;
   outcome?: Outcome;
   /** The model has been shown a result for it, so anything newer reaches the model as a notice. */
   told?: true;
@@ -49,6 +54,9 @@ export interface SessionState {
   version: number;
   kind: 'run' | 'call';
   keyed: boolean;
+  parent: SessionOpened['parent'];
+  hasReported: boolean;
+  sandbox: Omit<SandboxBound, 'type'> | undefined;
   /** The owner, as of the latest run. */
   principal: Principal | undefined;
   instructions: string;
@@ -83,6 +91,9 @@ export function emptyState(id: string): SessionState {
     version: 0,
     kind: 'call',
     keyed: false,
+    parent: undefined,
+    hasReported: false,
+    sandbox: undefined,
     principal: undefined,
     instructions: '',
     run: newRun('', undefined, 0, []),
@@ -98,11 +109,12 @@ export function emptyState(id: string): SessionState {
   };
 }
 
-export type Phase = 'proposed' | 'pending' | 'approved' | 'running' | 'unknown' | 'ended';
+export type Phase = 'proposed' | 'pending' | 'approved' | 'running' | 'delegated' | 'unknown' | 'ended';
 
 /** Where the log leaves a call, whatever the time is. */
 export function phaseOf(call: CallState): Phase {
   if (call.outcome) return 'ended';
+  if (call.delegated) return 'delegated';
   if (call.started && !call.lost) return 'running';
   if (call.lost && !call.lost.retry) return 'unknown';
   if (!call.request) return 'proposed';

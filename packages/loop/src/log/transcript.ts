@@ -9,6 +9,7 @@ const NO_OUTCOME: Record<Exclude<Phase, 'ended'>, string> = {
   proposed: 'This call has not started yet.',
   pending: WAITS,
   approved: WAITS,
+  delegated: 'The agent has not finished this task; do not send it again. Its answer will be reported.',
   running: 'This call is still running; do not send it again.',
   unknown:
     'The outcome of this call is unknown: it started and gave no result, so it may have taken effect ' +

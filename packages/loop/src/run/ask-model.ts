@@ -7,6 +7,7 @@ import type { SessionState } from '../log/session-state.js';
 import { pendingMessages } from '../log/transcript.js';
 import { modelSpan } from '../telemetry.js';
 import type { Drive } from './drive.js';
+import { selectTools } from './select-tools.js';
 
 /** Longer than any tool's name, and short enough to index. */
 export const MAX_NAME_CHARS = 200;
@@ -48,7 +49,7 @@ export async function askModel(drive: Drive): Promise<void> {
     const request = {
       ...(instructions && { instructions }),
       messages,
-      tools: offered.value,
+      tools: selectTools(drive, offered.value),
       ...(drive.halt && { signal: drive.halt }),
       ...(isHeard && { onText }),
     };

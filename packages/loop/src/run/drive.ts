@@ -35,6 +35,8 @@ export class Drive {
   ownRunId: string | undefined;
   /** The caller, when they are here to repeat a keyed call. */
   present: Principal | undefined;
+  /** By delegated call, the drive of its child session. */
+  readonly children = new Map<string, Drive>();
   private offer: { readonly runId: string; readonly tools: Promise<ToolSpec[]> } | undefined;
 
   constructor(
@@ -77,10 +79,10 @@ export class Drive {
 
   /** The tools to show the model. Worked out once a run: each call is authorised again anyway. */
   offeredTools(): Promise<ToolSpec[]> {
-    const { run, principal } = this.state;
+    const { run, principal, sandbox } = this.state;
     const list = async (): Promise<ToolSpec[]> => {
       const current = this.ownRunId === run.id ? principal : await this.refresh(principal);
-      return current === GONE ? [] : offeredTools(this.env, { principal: current, agent: run.agent });
+      return current === GONE ? [] : offeredTools(this.env, current, { agent: run.agent, sandbox: sandbox?.name });
     };
     if (this.offer?.runId !== run.id) this.offer = { runId: run.id, tools: list() };
     return this.offer.tools;

@@ -1,23 +1,25 @@
-import { CountersignError, type JsonObject, type Sandbox, type Session, type SessionRow } from '@countersign/core';
-import { cloneJson } from '@countersign/core/internal';
+import type { JsonObject, Session, SessionRow } from '@countersign/core';
 import type { SessionState } from '../log/session-state.js';
 import { deferRows } from '../log/transcript.js';
+import { StateDraft } from '../call/state-draft.js';
+import type { Environment } from '../setup/environment.js';
+import { sandboxOf } from './sandbox.js';
 
-/** A copy of the session as it is now. Rows and state are built when they are read. */
-export function sessionViewOf(state: SessionState): Session {
+/** A copy of the session as it is now. Rows and state are built when they are read. `signal` is the asking call's. */
+export function sessionViewOf(env: Environment, state: SessionState, signal?: () => AbortSignal): Session {
+  const { id, parent, sandbox } = state;
   const buildRows = deferRows(state);
-  const values = [...state.values];
+  const values = new Map(state.values);
   let rows: SessionRow[] | undefined;
   return {
-    id: state.id,
+    id,
     get rows(): SessionRow[] {
       return (rows ??= buildRows());
     },
     get state(): JsonObject {
-      return cloneJson(Object.fromEntries(values));
+      return new StateDraft(values).view;
     },
-    requireSandbox(): Sandbox {
-      throw new CountersignError('no_sandbox', `Session ${state.id} is bound to no sandbox.`);
-    },
+    parent: async () => parent && sessionViewOf(env, (await env.open(parent.sessionId)).state),
+    requireSandbox: () => sandboxOf(env, { id, sandbox }, signal),
   };
 }

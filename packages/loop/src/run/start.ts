@@ -1,14 +1,14 @@
 import { CountersignError } from '@countersign/core';
 import { argumentsText, sameArguments, shorten } from '@countersign/core/internal';
-import { isKeyedSessionId, isSessionId, keyedSessionId, newCallId, newSessionId, shortId } from '../log/ids.js';
+import { isReservedSessionId, isSessionId, keyedSessionId, newCallId, newSessionId, shortId } from '../log/ids.js';
 import type { NewEvent } from '../log/log-event.js';
-import type { SessionState } from '../log/session-state.js';
 import { identityOf, optionalPrincipal, sameIdentity, type Caller } from '../principal.js';
 import { notFound, type Environment } from '../setup/environment.js';
 import { requireAgent } from '../setup/registry.js';
 import { MAX_NAME_CHARS } from './ask-model.js';
 import { Drive, type DriveOptions } from './drive.js';
 import { cancelEvents } from './end-calls.js';
+import { commitOpening } from './sandbox.js';
 
 export interface CallOptions extends DriveOptions {
   readonly name: string;
@@ -19,6 +19,8 @@ export interface CallOptions extends DriveOptions {
   readonly key?: string;
   /** Limits the call to this agent's tools. */
   readonly agent?: string;
+  /** Gives the call a workspace of its own in this sandbox. */
+  readonly sandbox?: string;
 }
 
 export interface RunOptions extends DriveOptions {
@@ -29,6 +31,8 @@ export interface RunOptions extends DriveOptions {
   readonly sessionId?: string;
   /** Default: the agent of the session's previous run, or else the runtime's own tools, model and instructions. */
   readonly agent?: string;
+  /** Binds the session to this sandbox, from this run on. */
+  readonly sandbox?: string;
   readonly maxSteps?: number;
 }
 
@@ -49,7 +53,7 @@ export async function startCall(env: Environment, options: CallOptions): Promise
 
   const sessionId = key === undefined ? newSessionId() : keyedSessionId(identityOf(principal), key);
   const drive = new Drive(env, env.journal(sessionId, options.onEvent), options);
-  const isNew = await drive.journal.commit((state) => {
+  const isNew = await commitOpening(drive, options.sandbox, (state, bind) => {
     if (state.version > 0) return undefined;
     return [
       {
@@ -58,6 +62,7 @@ export async function startCall(env: Environment, options: CallOptions): Promise
         ...(principal && { principal }),
         ...(key !== undefined && { keyed: true }),
       },
+      ...bind(state),
       {
         type: 'call.proposed',
         callId: newCallId(sessionId, 0),
@@ -90,7 +95,10 @@ export async function startRun(
   const { input, sessionId = newSessionId(), maxSteps = env.limits.maxSteps } = options;
   insist(Number.isSafeInteger(maxSteps) && maxSteps > 0, 'maxSteps must be a whole number above zero.');
   insist(isSessionId(sessionId), 'A sessionId is 1 to 128 letters, digits, "_", ":" or "-".');
-  insist(!isKeyedSessionId(sessionId), 'A sessionId cannot begin with "key_": those belong to keyed calls.');
+  insist(
+    !isReservedSessionId(sessionId),
+    'A sessionId cannot begin with "key_" or "sub_": those belong to keyed calls and child sessions.',
+  );
   const principal = optionalPrincipal(options.principal, 'principal');
   const runId = shortId();
 
@@ -98,7 +106,7 @@ export async function startRun(
   drive.ownRunId = runId;
   if (handOver) drive.journal.leaseMs = 0;
   if (options.sessionId !== undefined) await drive.journal.refresh();
-  await drive.journal.commit((state: SessionState): NewEvent[] => {
+  await commitOpening(drive, options.sandbox, (state, bind): NewEvent[] => {
     const isNew = state.version === 0;
     if (!isNew && !sameIdentity(state.principal, principal)) throw notFound('session', sessionId);
     insist(
@@ -111,6 +119,7 @@ export async function startRun(
       throw new CountersignError('invalid_setup', 'run() needs a model. Pass one to createRuntime.');
     return [
       ...(isNew ? [{ type: 'session.opened', kind: 'run', ...(principal && { principal }) } as const] : []),
+      ...bind(state),
       ...cancelEvents(env, state, 'the user wrote again before it started.'),
       {
         type: 'run.started',

@@ -46,8 +46,8 @@ export async function takeCalls(drive: Drive, phase: 'proposed' | 'approved'): P
     } else if (isReader) readers.push(next as ClearedCall);
     else {
       if (!(await perform(drive, [next as ClearedCall]))) return;
-      // An unknown outcome may have parked the session.
-      if (phase === 'approved') return;
+      // An unknown outcome may have parked the session, and a child has its turn before the calls after it.
+      if (phase === 'approved' || drive.state.calls.get(one.call.id)!.delegated) return;
     }
   }
   await runReaders();

@@ -31,6 +31,10 @@ const RUNTIME: Record<keyof RuntimeOptions, Check> = {
   model: MODEL,
   instructions: TEXT,
   agents: OBJECT,
+  sandboxes: [
+    (value) => isObject(value) && Object.values(value).every(has('create', 'dispatch', 'destroy')),
+    'an object of sandboxes, such as { local: localSandbox() }',
+  ],
   store: [has('read', 'append', 'listCalls', 'listDue', 'prune'), 'a store, such as sqliteStore(path)'],
   authorize: FUNCTION,
   policy: FUNCTION,

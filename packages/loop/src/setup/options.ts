@@ -1,4 +1,4 @@
-import type { Limits, Model, Principal, ToolContext, ToolSource, ToolSpec } from '@countersign/core';
+import type { Limits, Model, Principal, SandboxBackend, ToolContext, ToolSource, ToolSpec } from '@countersign/core';
 import type { RuntimeEvent } from '../events.js';
 import type { Caller } from '../principal.js';
 import type { Store } from '../store/store.js';
@@ -47,6 +47,8 @@ export interface RuntimeOptions {
   readonly model?: Model;
   readonly instructions?: string;
   readonly agents?: Readonly<Record<string, AgentOptions>>;
+  /** By name, for `run({ sandbox })`. */
+  readonly sandboxes?: Readonly<Record<string, SandboxBackend>>;
   /** Default: in memory, bounded. `close()` closes it. */
   readonly store?: Store;
   /** Only `true` offers and allows a tool. Throwing hides it and blocks the call. */

@@ -1,0 +1,68 @@
+import { isObject } from '../json.js';
+import { TOOLS } from '../providers.js';
+import type { ToolSource } from './collect-tools.js';
+import type { Session, ToolContext } from './context.js';
+import type { ToolSpec } from './spec.js';
+
+/** What a toolkit may know of the runtime that it joins. */
+export interface ToolkitSetup {
+  readonly agents: readonly { readonly name: string; readonly description: string }[];
+}
+
+/** A handler's result, encoded and whole. */
+export interface ToolResult {
+  readonly tool: ToolSpec;
+  readonly format: 'text' | 'json';
+  readonly text: string;
+}
+
+/** Tools that belong together. The hooks apply to every tool of an agent that has one of these tools. */
+export interface ToolkitOptions {
+  readonly tools: readonly ToolSource[] | ((setup: ToolkitSetup) => readonly ToolSource[]);
+  /**
+   * Rewrites the text of a call's arguments, once, after authorisation and before parsing, so that limits, validation,
+   * policies and approvers all see the outcome. A `ToolError` refuses the call as `invalid_arguments`.
+   */
+  readonly expandArguments?: (
+    text: string,
+    call: { readonly tool: ToolSpec; readonly ctx: ToolContext },
+  ) => string | Promise<string>;
+  /**
+   * Gives the text that the model reads in place of a result, or undefined to leave it. What it writes to `ctx.state`
+   * is committed with the result. If it throws, the result is left. It is not asked about `runtime.call`'s results.
+   */
+  readonly presentResult?: (result: ToolResult, ctx: ToolContext) => string | undefined;
+  /** Narrows the tools that are sent with the next model request. It hides and does not refuse. If it throws, the run fails. */
+  readonly selectTools?: (tools: readonly ToolSpec[], session: Session) => readonly ToolSpec[];
+}
+
+declare const IS_TOOLKIT: unique symbol;
+
+/** Goes in a runtime's `tools`. */
+export interface Toolkit {
+  readonly [IS_TOOLKIT]: true;
+}
+
+const TOOLKIT: unique symbol = Symbol.for('countersign.toolkit');
+const HOOKS = ['expandArguments', 'presentResult', 'selectTools'];
+
+export function defineToolkit(options: ToolkitOptions): Toolkit {
+  const { tools, ...hooks } = isObject(options) ? options : ({} as ToolkitOptions);
+  if (!Array.isArray(tools) && typeof tools !== 'function') {
+    throw new TypeError('defineToolkit needs tools: a list, or a function that gives one.');
+  }
+  for (const [name, hook] of Object.entries(hooks)) {
+    if (HOOKS.includes(name) && (hook === undefined || typeof hook === 'function')) continue;
+    throw new TypeError(`defineToolkit: "${name}" is not a hook. The hooks are functions named ${HOOKS.join(', ')}.`);
+  }
+  const toolkit = { [TOOLKIT]: { ...options }, [TOOLS]: () => toolsOfToolkit(options, { agents: [] }) };
+  return Object.freeze(toolkit) as unknown as Toolkit;
+}
+
+export function toolkitOf(source: unknown): ToolkitOptions | undefined {
+  return (source as { [TOOLKIT]?: ToolkitOptions } | null | undefined)?.[TOOLKIT];
+}
+
+export function toolsOfToolkit({ tools }: ToolkitOptions, setup: ToolkitSetup): readonly ToolSource[] {
+  return typeof tools === 'function' ? tools(setup) : tools;
+}
