@@ -12,6 +12,8 @@ const arrows = {
   store: ['loop'],
   inbox: ['loop'],
   mcp: ['loop'],
+  sandbox: [],
+  toolkits: [],
   nestjs: ['decorators', 'loop', 'inbox', 'mcp'],
   cli: ['loop', 'decorators', 'mcp'],
 };

@@ -17,7 +17,9 @@ export function inspectRuntime(runtime: ToolRuntime): Inspection {
   const env = environmentOf(runtime);
   const { registry, store, options } = env;
   return {
-    specs: [...registry.byBindingId.values()].map(({ spec }) => spec),
+    specs: [...new Set([...registry.bindings.values()].flatMap((tools) => [...tools.values()]))].map(
+      ({ spec }) => spec,
+    ),
     isInMemory: Symbol.for('countersign.inMemory') in store,
     hasPolicy: options.policy !== undefined,
     callIdsOf: async (sessionId) => [...(await env.open(sessionId)).state.calls.keys()],

@@ -40,7 +40,7 @@ export function createService(runtime: ToolRuntime, options: ServerOptions): Ser
 }
 
 export function checkTools({ env, agent, statusTool }: Service): void {
-  const tools = env.registry.agents.get(agent)?.tools;
+  const tools = env.registry.agents.get(agent)?.tools.get(undefined);
   if (!tools) {
     throw new CountersignError(
       'invalid_setup',
