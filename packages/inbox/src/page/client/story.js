@@ -20,6 +20,7 @@ const EVENTS = {
   withdrawn: (entry) => ['Withdrawn', by(entry)],
   expired: () => 'Expired with no decision',
   started: ({ attempt }) => (attempt > 1 ? `Started again (attempt ${attempt})` : 'Started'),
+  delegated: () => ['Handed to another agent'],
   interrupted: ({ cause }) => ['Interrupted', CAUSES[cause] && `: ${CAUSES[cause]}`],
   finished: ({ status }) => ENDINGS[status] ?? 'Finished',
   settled: (entry) => ['Checked', by(entry), entry.happened ? ': it happened' : ': it did not happen'],

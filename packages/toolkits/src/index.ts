@@ -1,0 +1,1 @@
+export { agentTools, type AgentToolsOptions } from './agents/agent-tools.js';
