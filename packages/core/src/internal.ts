@@ -29,4 +29,4 @@ export { classSupport } from './providers.js';
 export { encodeResult, shorten, truncateResult, type EncodedResult } from './results/encode-result.js';
 export { EncodingError, kindOf, toJsonValue } from './results/to-json-value.js';
 export { isDelegation } from './results/delegation.js';
-export { toolkitOf, toolsOfToolkit } from './tool/toolkit.js';
+export { toolkitOf, toolkitSetupOf, toolsOfToolkit, type ToolkitSetup } from './tool/toolkit.js';

@@ -1,5 +1,15 @@
-import { BaseTool, type DefinedTool, type ToolContext } from '@countersign/core';
-import { bindingOf, collectTools, defineToolAt, placeOf, toolMethodsOf, TOOLS } from '@countersign/core/internal';
+import { BaseTool, type DefinedTool, type ToolContext, type ToolkitOptions } from '@countersign/core';
+import {
+  bindingOf,
+  collectTools,
+  defineToolAt,
+  placeOf,
+  toolkitOf,
+  toolMethodsOf,
+  TOOLS,
+  toolsOfToolkit,
+  type ToolkitSetup,
+} from '@countersign/core/internal';
 import type { Type } from '@nestjs/common';
 import type { InstanceWrapper } from '@nestjs/core/injector/instance-wrapper.js';
 import type { Module } from '@nestjs/core/injector/module.js';
@@ -11,8 +21,15 @@ export interface FoundTool {
   readonly site: Site;
   /** The module that provides it. */
   readonly host: Module | undefined;
+  /** The toolkit whose hooks go with it. */
+  readonly toolkit?: ToolkitOptions;
   /** For a method, whose receiver depends on the call. Any other tool has a handler. */
   readonly invoke?: (input: unknown, ctx: ToolContext, scope: CallScope) => Promise<unknown>;
+}
+
+interface Found {
+  readonly found: FoundTool[];
+  readonly mistakes: unknown[];
 }
 
 /** What `context.getClass()` gives for a tool that was declared without a class. */
@@ -23,9 +40,16 @@ const isClass = (value: unknown): value is Type => typeof value === 'function' &
 const classOf = (value: unknown): unknown => isObject(value) && Object.getPrototypeOf(value)?.constructor;
 
 /** The tools of every provider and controller, and of `sources`. */
-export function discoverTools(container: Container, sources: unknown): { found: FoundTool[]; mistakes: unknown[] } {
-  const discovery = new Discovery(container);
+export function discoverTools(container: Container, sources: unknown, setup: ToolkitSetup): Found {
+  const discovery = new Discovery(container, setup);
   for (const wrapper of container.wrappers()) discovery.addProvider(wrapper);
+  discovery.addSource(sources, undefined);
+  return discovery;
+}
+
+/** The tools of `sources` alone. */
+export function listTools(container: Container, sources: unknown, setup: ToolkitSetup): Found {
+  const discovery = new Discovery(container, setup);
   discovery.addSource(sources, undefined);
   return discovery;
 }
@@ -37,7 +61,10 @@ class Discovery {
   private readonly seen = new Set<unknown>();
   private readonly providerOf = new Map<Type, InstanceWrapper>();
 
-  constructor(private readonly container: Container) {}
+  constructor(
+    private readonly container: Container,
+    private readonly setup: ToolkitSetup,
+  ) {}
 
   addProvider(wrapper: InstanceWrapper): void {
     const instance: unknown = wrapper.instance;
@@ -67,6 +94,8 @@ class Discovery {
     if (this.seen.has(source)) return;
     this.seen.add(source);
     if (Array.isArray(source)) return source.forEach((item) => this.addSource(item, host));
+    const toolkit = toolkitOf(source);
+    if (toolkit) return this.attempt(() => this.addToolkit(toolkit, host));
     if (isObject(source) && TOOLS in source) {
       return this.attempt(() => this.addSource((source as { [TOOLS](): unknown })[TOOLS](), host));
     }
@@ -80,6 +109,12 @@ class Discovery {
       const bare = { place: `Tool "${tool.name}"`, type: DefinedTools, method: bindingOf(tool)!.handler ?? tool };
       this.found.push({ tool, host, site: (site ?? bare) as Site });
     }
+  }
+
+  private addToolkit(toolkit: ToolkitOptions, host: Module | undefined): void {
+    const first = this.found.length;
+    this.addSource(toolsOfToolkit(toolkit, this.setup), host);
+    this.found.push(...this.found.splice(first).map((found) => ({ ...found, toolkit })));
   }
 
   private addMethods(type: Type, receiver: Dependency, host: Module | undefined): void {

@@ -1,13 +1,20 @@
 import { inspect } from 'node:util';
-import { CountersignError, type ToolSpec } from '@countersign/core';
-import { messageOf, TOOLS } from '@countersign/core/internal';
+import {
+  CountersignError,
+  defineToolkit,
+  type SandboxBackend,
+  type ToolkitOptions,
+  type ToolSource,
+  type ToolSpec,
+} from '@countersign/core';
+import { messageOf, toolkitSetupOf, TOOLS } from '@countersign/core/internal';
 import { createRuntime, type RuntimeOptions, type ToolRuntime } from '@countersign/loop';
 import { DISCOVER, environmentOf, type Discover } from '@countersign/loop/internal';
 import { Inject, Injectable, Logger } from '@nestjs/common';
 import { ApplicationConfig, ModuleRef, ModulesContainer } from '@nestjs/core';
 import { CallScopes } from './call-scope.js';
 import { Container } from './container.js';
-import { discoverTools } from './discover-tools.js';
+import { discoverTools, listTools } from './discover-tools.js';
 import { Guards } from './guards.js';
 import { MODULE_OPTIONS_TOKEN, type CountersignOptions } from './options.js';
 import { serveTool, type ServedTool } from './serve-tool.js';
@@ -23,7 +30,7 @@ export class RuntimeHost {
   private readonly container: Container;
   private readonly scopes: CallScopes;
   private readonly guards: Guards;
-  private served = new Map<string, ServedTool>();
+  private served = new Map<ToolSpec, ServedTool>();
 
   constructor(
     @Inject(MODULE_OPTIONS_TOKEN) options: CountersignOptions | undefined,
@@ -65,24 +72,43 @@ export class RuntimeHost {
 
   private discover(): ReturnType<Discover> {
     const { container, scopes, guards, logger, options } = this;
-    const { found, mistakes } = discoverTools(container, options.tools ?? []);
     const handlers = { ...options.handlers };
-    const served = found.map((tool) => serveTool(tool, { container, scopes, guards, logger, handlers }));
-    this.served = new Map(served.map((tool) => [tool.spec.name, tool]));
-    // As sources that throw, these are listed together with the mistakes that the runtime finds.
-    const broken = mistakes.map((mistake) => ({
-      [TOOLS](): never {
-        throw mistake;
-      },
-    }));
-    return { tools: [...served.map(({ tool }) => tool), ...broken], handlers };
+    const setup = toolkitSetupOf(options.agents);
+    this.served = new Map();
+    const serve = ({ found, mistakes }: ReturnType<typeof discoverTools>): ToolSource[] => {
+      const byToolkit = new Map<ToolkitOptions | undefined, ToolSource[]>();
+      for (const one of found) {
+        const served = serveTool(one, { container, scopes, guards, logger, handlers });
+        this.served.set(served.spec, served);
+        byToolkit.set(one.toolkit, [...(byToolkit.get(one.toolkit) ?? []), served.tool]);
+      }
+      // As sources that throw, these are listed together with the mistakes that the runtime finds.
+      const broken = mistakes.map((mistake) => ({
+        [TOOLS](): never {
+          throw mistake;
+        },
+      }));
+      return [
+        ...Array.from(byToolkit, ([toolkit, tools]) => (toolkit ? defineToolkit({ ...toolkit, tools }) : tools)),
+        ...broken,
+      ];
+    };
+    const tools = serve(discoverTools(container, options.tools ?? [], setup));
+    // Only their tools are read from these. The runtime dispatches to the backends that it was given.
+    const sandboxes = Object.entries(options.sandboxes ?? {}).map(([name, backend]) => [
+      name,
+      Object.create(backend, {
+        tools: { value: serve(listTools(container, backend.tools ?? [], setup)) },
+      }) as SandboxBackend,
+    ]);
+    return { tools, handlers, sandboxes: Object.fromEntries(sandboxes) };
   }
 
   private authorizeWith(own: Authorize | undefined): Authorize {
     // Passed on as it is, for the runtime to refuse.
     if (own !== undefined && typeof own !== 'function') return own;
     return async (spec: ToolSpec, ctx) => {
-      const tool = this.served.get(spec.name)!;
+      const tool = this.served.get(spec)!;
       const scope = this.scopes.current(spec, ctx.principal) ?? this.scopes.open(spec, ctx.principal);
       return (await this.guards.allow(tool.site, tool.guards(), scope)) && (!own || own(spec, ctx));
     };

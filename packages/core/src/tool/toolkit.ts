@@ -66,3 +66,9 @@ export function toolkitOf(source: unknown): ToolkitOptions | undefined {
 export function toolsOfToolkit({ tools }: ToolkitOptions, setup: ToolkitSetup): readonly ToolSource[] {
   return typeof tools === 'function' ? tools(setup) : tools;
 }
+
+export function toolkitSetupOf(agents: Readonly<Record<string, { readonly description?: string }>> = {}): ToolkitSetup {
+  return {
+    agents: Object.entries(agents ?? {}).map(([name, agent]) => ({ name, description: agent?.description ?? '' })),
+  };
+}

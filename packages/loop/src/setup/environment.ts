@@ -17,7 +17,7 @@ import { createRegistry, type Registry } from './registry.js';
 export const DISCOVER: unique symbol = Symbol.for('countersign.discover');
 
 /** Gives the options that replace those of the same name. Called on first use, and by `bindTools`. */
-export type Discover = () => Pick<RuntimeOptions, 'tools' | 'handlers'>;
+export type Discover = () => Pick<RuntimeOptions, 'tools' | 'handlers' | 'sandboxes'>;
 
 /** What every operation of one runtime shares. */
 export class Environment {

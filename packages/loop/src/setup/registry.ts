@@ -1,5 +1,12 @@
 import { CountersignError, ToolNameConflictError, type Model, type ToolkitOptions } from '@countersign/core';
-import { collectTools, isObject, messageOf, toolkitOf, toolsOfToolkit } from '@countersign/core/internal';
+import {
+  collectTools,
+  isObject,
+  messageOf,
+  toolkitOf,
+  toolkitSetupOf,
+  toolsOfToolkit,
+} from '@countersign/core/internal';
 import { bindTool, type BoundTool } from './bind-tool.js';
 import { checkOptions } from './check-options.js';
 import type { RuntimeOptions } from './options.js';
@@ -87,12 +94,12 @@ function bindOwnTools(
   options: RuntimeOptions,
   mistakes: string[],
 ): { own: BoundTool[]; toolkits: Map<ToolkitOptions, BoundTool[]> } {
-  const agents = entriesOf(options.agents).map(([name, { description = '' }]) => ({ name, description }));
+  const setup = toolkitSetupOf(options.agents);
   const toolkits = new Map<ToolkitOptions, BoundTool[]>();
   const sources: unknown[] = Array.isArray(options.tools) ? options.tools.flat(Infinity) : [];
   const own = sources.flatMap((source) => {
     const toolkit = toolkitOf(source);
-    const tools = bindAll(() => (toolkit ? toolsOfToolkit(toolkit, { agents }) : source), options, mistakes);
+    const tools = bindAll(() => (toolkit ? toolsOfToolkit(toolkit, setup) : source), options, mistakes);
     if (toolkit) toolkits.set(toolkit, tools);
     return tools;
   });
