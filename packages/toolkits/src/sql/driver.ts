@@ -1,0 +1,31 @@
+import type { JsonValue } from '@countersign/core';
+
+export type Dialect = 'sqlite' | 'postgres';
+
+export type Parameter = string | number | boolean | null;
+
+export interface Caps {
+  readonly maxRows: number;
+  readonly maxBytes: number;
+}
+
+export interface QueryResult {
+  columns: string[];
+  rows: JsonValue[][];
+  truncated: boolean;
+}
+
+export interface Job {
+  readonly sql: string;
+  readonly params: readonly Parameter[];
+  /** In epoch milliseconds. The database's side keeps it too, in case this process dies. */
+  readonly deadline: number;
+  /** Aborts at the deadline and on cancellation, with the error to throw as its reason. */
+  readonly signal: AbortSignal;
+}
+
+export interface Driver {
+  query(job: Job, caps: Caps): Promise<QueryResult>;
+  /** Gives the number of rows changed, or null where the database does not count them. */
+  execute(job: Job): Promise<number | null>;
+}

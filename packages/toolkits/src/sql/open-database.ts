@@ -1,0 +1,130 @@
+import { CountersignError, ToolError } from '@countersign/core';
+import type { Dialect, Driver, Job, Parameter, QueryResult } from './driver.js';
+import type { PoolLike } from './postgres-connection.js';
+import { postgresDriver } from './postgres-driver.js';
+import { type Access, readStatement } from './read-statement.js';
+import { sqliteDriver } from './sqlite-driver.js';
+
+export type { PoolLike, QueryResult };
+
+export type DatabaseSource = { readonly sqlite: string } | { readonly postgres: string | PoolLike };
+
+export interface DatabaseLimits {
+  /** The most rows in a result. Defaults to 1,000. */
+  readonly maxRows?: number;
+  /** The most bytes in a result's rows, as JSON. Defaults to 256 KiB. */
+  readonly maxBytes?: number;
+  /** The time for one statement, with its wait for a connection. Defaults to 10 s. */
+  readonly timeoutMs?: number;
+}
+
+export interface Database {
+  readonly dialect: Dialect;
+  query(sql: string, params?: readonly unknown[], signal?: AbortSignal): Promise<QueryResult>;
+}
+
+export interface WritableDatabase extends Database {
+  readonly limits: Required<DatabaseLimits>;
+  execute(sql: string, params?: readonly unknown[], signal?: AbortSignal): Promise<number | null>;
+}
+
+const DEFAULTS: Required<DatabaseLimits> = { maxRows: 1000, maxBytes: 256 * 1024, timeoutMs: 10_000 };
+const MAX_LIMIT = 1_000_000_000;
+const MAX_RUNNING = 4;
+
+/** Connects for each statement, so there is nothing to close. */
+export function openDatabase(source: DatabaseSource, limits?: DatabaseLimits): Database {
+  const { dialect, query } = openWritableDatabase(source, limits);
+  return { dialect, query };
+}
+
+export function openWritableDatabase(source: DatabaseSource, given: DatabaseLimits = {}): WritableDatabase {
+  const [dialect, driver] = driverFor(source);
+  const limits = limitsOf(given);
+  const inTurn = turns(MAX_RUNNING);
+  const runner =
+    <T>(access: Access, work: (job: Job) => Promise<T>) =>
+    async (text: string, values: readonly unknown[] = [], caller?: AbortSignal): Promise<T> => {
+      const sql = readStatement(text, dialect, access, values.length);
+      const params = values.map(toParameter);
+      const deadline = Date.now() + limits.timeoutMs;
+      return withTimeout(limits.timeoutMs, caller, (signal) =>
+        inTurn(signal, () => work({ sql, params, deadline, signal })),
+      );
+    };
+  return {
+    dialect,
+    limits,
+    query: runner('read', (job) => driver.query(job, limits)),
+    execute: runner('write', (job) => driver.execute(job)),
+  };
+}
+
+function driverFor(source: DatabaseSource): [Dialect, Driver] {
+  const { sqlite, postgres } = Object(source) as { sqlite?: unknown; postgres?: string | PoolLike };
+  if (sqlite === ':memory:') throw invalid('sqlite must be a file: each statement runs in a process of its own.');
+  if (postgres === undefined && typeof sqlite === 'string' && sqlite) return ['sqlite', sqliteDriver(sqlite)];
+  if (sqlite === undefined && postgres && (typeof postgres === 'string' || typeof postgres.connect === 'function')) {
+    return ['postgres', postgresDriver(postgres)];
+  }
+  throw invalid('Name one database: { sqlite: path } or { postgres: urlOrPool }.');
+}
+
+function limitsOf(given: DatabaseLimits): Required<DatabaseLimits> {
+  const limit = (name: keyof DatabaseLimits): number => {
+    const value = given[name] ?? DEFAULTS[name];
+    if (Number.isInteger(value) && value > 0 && value <= MAX_LIMIT) return value;
+    throw invalid(`${name} must be a whole number from 1 to ${MAX_LIMIT}.`);
+  };
+  return { maxRows: limit('maxRows'), maxBytes: limit('maxBytes'), timeoutMs: limit('timeoutMs') };
+}
+
+export function invalid(message: string): CountersignError {
+  return new CountersignError('invalid_setup', `SQL tools: ${message}`);
+}
+
+function toParameter(value: unknown, at: number): Parameter {
+  if (value === null || typeof value === 'string' || typeof value === 'boolean') return value;
+  if (typeof value === 'number' && Number.isFinite(value)) return value;
+  throw new ToolError(`params[${at}] must be a string, a finite number, a boolean or null.`);
+}
+
+async function withTimeout<T>(
+  ms: number,
+  caller: AbortSignal | undefined,
+  work: (signal: AbortSignal) => Promise<T>,
+): Promise<T> {
+  caller?.throwIfAborted();
+  const stop = new AbortController();
+  const cancel = (): void => stop.abort(caller?.reason);
+  const late = `The statement was stopped after ${ms} ms, and nothing was changed. Make it do less work.`;
+  const timer = setTimeout(() => stop.abort(new ToolError(late)), ms);
+  caller?.addEventListener('abort', cancel);
+  try {
+    return await work(stop.signal);
+  } finally {
+    clearTimeout(timer);
+    caller?.removeEventListener('abort', cancel);
+  }
+}
+
+/** Keeps a burst of calls from starting a process or a connection each. */
+function turns(free: number): <T>(signal: AbortSignal, work: () => Promise<T>) => Promise<T> {
+  const waiting = new Set<() => void>();
+  const wait = (signal: AbortSignal): Promise<void> =>
+    new Promise((start, fail) => {
+      waiting.add(start);
+      signal.addEventListener('abort', () => waiting.delete(start) && fail(signal.reason as Error));
+    });
+  return async (signal, work) => {
+    if (free > 0) free--;
+    else await wait(signal);
+    try {
+      return await work();
+    } finally {
+      const [next] = waiting;
+      if (next && waiting.delete(next)) next();
+      else free++;
+    }
+  };
+}
