@@ -1,0 +1,104 @@
+import { constants, existsSync, type Stats } from 'node:fs';
+import { lstat, mkdir, open, readlink, type FileHandle } from 'node:fs/promises';
+import { posix } from 'node:path';
+import { ToolError } from '@countersign/core';
+
+export interface Folder {
+  /** Where the workspace is on the host, with no link in it. */
+  readonly root: string;
+  /** Where commands see it, and so what their absolute links start with. */
+  readonly seenAt: string;
+}
+
+export interface Place {
+  /** Names the entry through its open parent. Open it only with `O_NOFOLLOW`: it may have become a link since. */
+  readonly address: string;
+  /** From the workspace, with links resolved. */
+  readonly relative: string;
+  readonly stats: Stats | undefined;
+}
+
+interface OpenDirectory {
+  readonly handle: FileHandle;
+  readonly address: string;
+}
+
+const MOST_LINKS = 40;
+const DEEPEST = 128;
+
+/** Node has no `openat`, but on Linux a path through /proc/self/fd does the same. */
+export const canPinDirectories = (): boolean => process.platform === 'linux' && existsSync('/proc/self/fd');
+
+export const codeOf = (error: unknown): string | undefined => (error as NodeJS.ErrnoException | undefined)?.code;
+export const systemError = (code: string): Error => Object.assign(new Error(code), { code });
+
+/** A `catch` handler that lets one kind of system error pass. */
+export const ignoring =
+  (code: string) =>
+  (error: unknown): undefined => {
+    if (codeOf(error) !== code) throw error;
+  };
+
+export async function openDirectory(address: string): Promise<OpenDirectory> {
+  const handle = await open(address, constants.O_RDONLY | constants.O_DIRECTORY | constants.O_NOFOLLOW);
+  return { handle, address: canPinDirectories() ? `/proc/self/fd/${handle.fd}` : address };
+}
+
+const namesIn = (path: string): string[] => path.split('/').filter((name) => name !== '' && name !== '.');
+
+/**
+ * Walks `path` one name at a time, holding each folder open and reading links itself. The kernel never follows a link
+ * of the workspace, so a process that swaps one in during the walk can only make the operation fail.
+ */
+export async function locate<T>(
+  { root, seenAt }: Folder,
+  { path, makeParents = false }: { path: string; makeParents?: boolean },
+  use: (place: Place) => Promise<T>,
+): Promise<T> {
+  if (posix.isAbsolute(path)) {
+    throw new ToolError('An absolute path is outside the workspace. Give a relative one, such as "notes/a.txt".');
+  }
+  const outside = (): Error =>
+    new ToolError(`${JSON.stringify(path)} leads outside the workspace. Give a path that stays inside it.`);
+  const ahead = namesIn(posix.normalize(path));
+  if (ahead.length > DEEPEST) throw systemError('ENAMETOOLONG');
+  const top = await openDirectory(root);
+  const entered: (OpenDirectory & { name: string })[] = [];
+  const here = (): string => (entered.at(-1) ?? top).address;
+  const relative = (name: string): string => posix.join(...entered.map((folder) => folder.name), name);
+  const returnTo = (depth: number): Promise<unknown> =>
+    Promise.all(entered.splice(depth).map(({ handle }) => handle.close()));
+
+  try {
+    let links = 0;
+    for (let name = ahead.shift(); name !== undefined; name = ahead.shift()) {
+      if (name === '..') {
+        if (entered.length === 0) throw outside();
+        await returnTo(entered.length - 1);
+        continue;
+      }
+      const address = `${here()}/${name}`;
+      const stats = await lstat(address).catch(ignoring('ENOENT'));
+      if (stats?.isSymbolicLink()) {
+        if (++links > MOST_LINKS) throw systemError('ELOOP');
+        let target = await readlink(address);
+        if (posix.isAbsolute(target)) {
+          if (!`${target}/`.startsWith(`${seenAt}/`)) throw outside();
+          target = target.slice(seenAt.length);
+          await returnTo(0);
+        }
+        ahead.unshift(...namesIn(target));
+        continue;
+      }
+      if (ahead.length === 0) return await use({ address, relative: relative(name), stats });
+      if (entered.length >= DEEPEST) throw systemError('ENAMETOOLONG');
+      // A path that may yet turn out to leave must not make folders on its way.
+      if (!stats && makeParents && !ahead.includes('..')) await mkdir(address).catch(ignoring('EEXIST'));
+      entered.push({ ...(await openDirectory(address)), name });
+    }
+    const address = `${here()}/.`;
+    return await use({ address, relative: relative('.'), stats: await lstat(address) });
+  } finally {
+    await Promise.all([returnTo(0), top.handle.close()]);
+  }
+}

@@ -1,0 +1,1 @@
+export { sandboxConformance, type ConformanceCase } from './conformance/sandbox-conformance.js';
