@@ -1,0 +1,91 @@
+import {
+  CountersignError,
+  type JsonValue,
+  type SandboxBackend,
+  type SandboxOperation,
+  type SandboxResults,
+} from '@countersign/core';
+import { checkOperation } from '../check-operation.js';
+import { workspaceTools } from '../workspace-tools.js';
+import { runJob } from './commands.js';
+import { fileExists, listFiles, readFile, writeFile } from './files.js';
+import { checkOptions, type OpenSandboxOptions } from './options.js';
+import { decodeField, runScript, type Remote } from './script.js';
+import { createSandbox, findSandbox, gone, removeSandbox } from './server.js';
+
+type Handlers = {
+  readonly [Type in SandboxOperation['type']]: (
+    remote: Remote,
+    operation: Extract<SandboxOperation, { type: Type }>,
+    signal?: AbortSignal,
+  ) => Promise<SandboxResults[Type]>;
+};
+
+const HANDLERS: Handlers = {
+  'files.read': readFile,
+  'files.write': writeFile,
+  'files.list': listFiles,
+  'files.exists': fileExists,
+  'commands.run': (remote, { command, cwd, timeoutMs }, signal) =>
+    runJob(remote, { language: 'shell', code: command, cwd, timeoutMs }, signal),
+  'code.run': (remote, { language, code, timeoutMs }, signal) => runJob(remote, { language, code, timeoutMs }, signal),
+};
+
+// Tries the GNU options that the other scripts rely on, so that a wrong image fails before any call.
+const PREPARE = `
+set -e
+home=$(realpath -m -- "$(mktemp -d)")
+mkdir "$home/workspace"
+timeout --verbose 10 stdbuf -o0 find "$home" -printf ''
+printf %s "$home" | base64
+`;
+
+/** Gives each session a container on an OpenSandbox server. Needs the package `@alibaba-group/opensandbox`. */
+export function openSandbox(options: OpenSandboxOptions): SandboxBackend {
+  checkOptions(options);
+  const { network = [], maxOutputBytes = 20_000, maxFileBytes = 10 * 1024 * 1024 } = options;
+  const { approval = network === 'server-default' || network.length > 0 ? 'always' : 'never' } = options;
+  return {
+    tools: workspaceTools({ approval }),
+
+    async create() {
+      const sandbox = await createSandbox(options);
+      try {
+        const [home] = await runScript(sandbox, PREPARE);
+        return { sandboxId: sandbox.id, home: decodeField(home) };
+      } catch (cause) {
+        // If this fails too, the sandbox's lifetime ends it.
+        await sandbox.kill().catch(() => undefined);
+        const message = `openSandbox: could not make a workspace in the image "${options.image}". Use one with sh, GNU coreutils, findutils and a writable temporary folder.`;
+        throw new CountersignError('invalid_setup', message, { cause });
+      } finally {
+        await sandbox.close();
+      }
+    },
+
+    async dispatch(workspace, operation, signal) {
+      checkOperation(operation);
+      signal?.throwIfAborted();
+      const { sandboxId, home } = readWorkspace(workspace);
+      const sandbox = await findSandbox(options, sandboxId);
+      try {
+        return await HANDLERS[operation.type](
+          { sandbox, home, maxOutputBytes, maxFileBytes },
+          operation as never,
+          signal,
+        );
+      } finally {
+        await sandbox.close();
+      }
+    },
+
+    destroy: async (workspace) => removeSandbox(options, readWorkspace(workspace).sandboxId),
+  };
+}
+
+/** The log may hold the workspace of another kind of backend that once had this one's name. */
+function readWorkspace(workspace: JsonValue): { sandboxId: string; home: string } {
+  const { sandboxId, home } = (workspace ?? {}) as Record<string, unknown>;
+  if (typeof sandboxId !== 'string' || typeof home !== 'string') throw gone();
+  return { sandboxId, home };
+}

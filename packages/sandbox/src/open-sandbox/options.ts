@@ -1,0 +1,74 @@
+import { CountersignError, type ApprovalPolicy } from '@countersign/core';
+import { isObject } from '@countersign/core/internal';
+import type { RunInput } from '../workspace-tools.js';
+
+export interface OpenSandboxOptions {
+  /** The server, such as `https://sandboxes.example.com`. */
+  readonly url: string;
+  /** The container image. It needs `sh`, GNU coreutils and findutils, and `node` or `python3` to run their code. */
+  readonly image: string;
+  /** Default: the variable `OPEN_SANDBOX_API_KEY`. */
+  readonly apiKey?: string;
+  /** Reach sandboxes through the server, where their own addresses are out of reach. Default: false. */
+  readonly useServerProxy?: boolean;
+  /** How long after its creation the server removes a sandbox, or null for never. Default: one day. */
+  readonly lifetimeSeconds?: number | null;
+  /** The hosts that commands may reach, or `'server-default'` to send no policy. Default: none. */
+  readonly network?: readonly string[] | 'server-default';
+  /** The container's environment, which the model can read. */
+  readonly env?: Readonly<Record<string, string>>;
+  /** Such as `{ cpu: '1', memory: '2Gi' }`. */
+  readonly resources?: Readonly<Record<string, string>>;
+  /** The policy of `run_command` and `run_code`. Default: `'never'`, or `'always'` if `network` lets anything out. */
+  readonly approval?: ApprovalPolicy<RunInput>;
+  /** Bytes kept of each of stdout and stderr. Default 20,000. */
+  readonly maxOutputBytes?: number;
+  /** The largest file that an operation reads or writes. Default 10 MiB. */
+  readonly maxFileBytes?: number;
+}
+
+type Rule = readonly [holds: (value: unknown) => boolean, expected: string];
+
+const isText = (value: unknown): value is string => typeof value === 'string' && value.trim() !== '';
+const optional = (holds: Rule[0], expected: string): Rule => [(value) => value === undefined || holds(value), expected];
+
+const STRINGS = optional(
+  (value) => isObject(value) && Object.values(value).every((text) => typeof text === 'string'),
+  'an object of strings',
+);
+const BYTES = optional((value) => Number.isSafeInteger(value) && Number(value) > 0, 'a whole number above 0');
+
+const RULES: Record<keyof OpenSandboxOptions, Rule> = {
+  url: [
+    (value) => isText(value) && /^https?:\/\//.test(value) && URL.canParse(value),
+    'the address of the server, starting with http:// or https://',
+  ],
+  image: [isText, "the name of a container image, such as 'node:22'"],
+  apiKey: optional((value) => typeof value === 'string', 'text'),
+  useServerProxy: optional((value) => typeof value === 'boolean', 'true or false'),
+  lifetimeSeconds: optional(
+    (value) => value === null || (Number.isSafeInteger(value) && Number(value) >= 60),
+    'a whole number of at least 60, or null',
+  ),
+  network: optional(
+    (value) => value === 'server-default' || (Array.isArray(value) && value.every(isText)),
+    "a list of hosts, or 'server-default'",
+  ),
+  env: STRINGS,
+  resources: STRINGS,
+  approval: optional((value) => value !== null, 'an approval policy'),
+  maxOutputBytes: BYTES,
+  maxFileBytes: BYTES,
+};
+
+export function checkOptions(options: unknown): void {
+  const refuse = (problem: string): never => {
+    throw new CountersignError('invalid_setup', `openSandbox: ${problem}.`);
+  };
+  if (!isObject(options)) return refuse('its options must be an object, such as { url, image }');
+  const stray = Object.keys(options).find((name) => !Object.hasOwn(RULES, name));
+  if (stray !== undefined) refuse(`there is no option "${stray}". Its options are ${Object.keys(RULES).join(', ')}`);
+  for (const [name, [holds, expected]] of Object.entries(RULES)) {
+    if (!holds(options[name])) refuse(`"${name}" must be ${expected}`);
+  }
+}

@@ -1,0 +1,84 @@
+import type { ConnectionConfigOptions, Sandbox } from '@alibaba-group/opensandbox';
+import { CountersignError, ToolError } from '@countersign/core';
+import type { OpenSandboxOptions } from './options.js';
+
+const ONE_DAY_SECONDS = 86_400;
+const ENDED_STATES: ReadonlySet<string> = new Set(['Stopping', 'Terminated', 'Failed', 'Deleting', 'Deleted', 'Error']);
+
+export const gone = (): ToolError =>
+  new ToolError('The workspace is gone: its sandbox expired or was destroyed. Start a new session to get a new one.');
+
+export async function createSandbox(options: OpenSandboxOptions): Promise<Sandbox> {
+  const { image, env, resources, network = [], lifetimeSeconds = ONE_DAY_SECONDS } = options;
+  const sdk = await loadSdk();
+  try {
+    return await sdk.Sandbox.create({
+      connectionConfig: connectionOf(options),
+      image,
+      timeoutSeconds: lifetimeSeconds,
+      ...(env && { env }),
+      ...(resources && { resource: resources }),
+      ...(network !== 'server-default' && {
+        networkPolicy: { defaultAction: 'deny', egress: network.map((target) => ({ action: 'allow', target })) },
+      }),
+    });
+  } catch (cause) {
+    throw serverFailure(options, 'create', cause);
+  }
+}
+
+export async function findSandbox(options: OpenSandboxOptions, sandboxId: string): Promise<Sandbox> {
+  const sdk = await loadSdk();
+  const connectionConfig = connectionOf(options);
+  const manager = sdk.SandboxManager.create({ connectionConfig });
+  try {
+    // A sandbox that has ended can still have an address, so its state is asked first.
+    const { state } = (await manager.getSandboxInfo(sandboxId)).status;
+    if (state === 'Paused') return await sdk.Sandbox.resume({ connectionConfig, sandboxId });
+    if (!ENDED_STATES.has(state)) {
+      return await sdk.Sandbox.connect({ connectionConfig, sandboxId, skipHealthCheck: state === 'Running' });
+    }
+  } catch (cause) {
+    if (!isNotFound(cause)) throw serverFailure(options, 'find', cause);
+  } finally {
+    await manager.close();
+  }
+  throw gone();
+}
+
+export async function removeSandbox(options: OpenSandboxOptions, sandboxId: string): Promise<void> {
+  const manager = (await loadSdk()).SandboxManager.create({ connectionConfig: connectionOf(options) });
+  try {
+    await manager.killSandbox(sandboxId);
+  } catch (cause) {
+    if (!isNotFound(cause)) throw serverFailure(options, 'remove', cause);
+  } finally {
+    await manager.close();
+  }
+}
+
+async function loadSdk() {
+  try {
+    return await import('@alibaba-group/opensandbox');
+  } catch (cause) {
+    const message = 'openSandbox: the OpenSandbox SDK is missing. Run: npm install @alibaba-group/opensandbox@0.1';
+    throw new CountersignError('invalid_setup', message, { cause });
+  }
+}
+
+function connectionOf({ url, apiKey, useServerProxy = false }: OpenSandboxOptions): ConnectionConfigOptions {
+  return { domain: url, useServerProxy, disableMetrics: true, ...(apiKey !== undefined && { apiKey }) };
+}
+
+function isNotFound(error: unknown): boolean {
+  return (error as { statusCode?: number } | undefined)?.statusCode === 404;
+}
+
+function serverFailure({ url }: OpenSandboxOptions, verb: string, cause: unknown): CountersignError {
+  const reason = (cause as Error | undefined)?.message ?? String(cause);
+  return new CountersignError(
+    'no_sandbox',
+    `openSandbox: ${new URL(url).origin} could not ${verb} the sandbox (${reason}). Check the server, url and apiKey.`,
+    { cause },
+  );
+}
