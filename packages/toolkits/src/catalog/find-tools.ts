@@ -1,0 +1,85 @@
+import { defineTool, type ToolSource, type ToolSpec, type ToolkitOptions } from '@countersign/core';
+import { isObject, shorten } from '@countersign/core/internal';
+import { loadedTools, loadTools } from './loaded-tools.js';
+import { createSearch, QUERY_SCHEMA, type Search } from './search-index.js';
+
+export interface ToolSearchOptions {
+  /** The names of the tools that are sent with every request. */
+  readonly always?: readonly string[];
+  /** How many matches a search gives. Defaults to 5. */
+  readonly limit?: number;
+}
+
+const NAME = 'find_tools';
+const SEARCHES_LOADED = 8;
+const INDEXES_KEPT = 16;
+const DESCRIPTION_CHARS = 300;
+
+export function toolSearch({ always = [], limit = 5 }: ToolSearchOptions): {
+  tool: ToolSource;
+  selectTools: ToolkitOptions['selectTools'];
+} {
+  const mostLoaded = limit * SEARCHES_LOADED;
+  const pinned = new Set([NAME, ...always]);
+  const searchOf = cachedSearches();
+  return {
+    tool: defineTool({
+      name: NAME,
+      description:
+        'Find tools for a task. There are more tools than you can see: search before you conclude that something ' +
+        'cannot be done. The matches are loaded, and you can call them from your next step. Search once for each task.',
+      inputSchema: QUERY_SCHEMA,
+      readOnly: true,
+      async handler({ query }, ctx) {
+        const allowed = (await ctx.tools()).filter(({ name }) => name !== NAME);
+        const found = searchOf(allowed)(query, limit);
+        if (found.length === 0) return { tools: [], hint: 'No tool matches. Try other words for the task.' };
+        const names = found.map(({ name }) => name);
+        loadTools(ctx, names, mostLoaded);
+        return {
+          tools: found.map(({ name, description }) => ({ name, description: shorten(description, DESCRIPTION_CHARS) })),
+        };
+      },
+    }),
+    selectTools(tools, session) {
+      // A caller who may not search could never reach a hidden tool.
+      if (!tools.some(({ name }) => name === NAME)) return tools;
+      const loaded = loadedTools(session.state, mostLoaded);
+      return tools.filter(({ name }) => pinned.has(name) || loaded.has(name));
+    },
+  };
+}
+
+/** An index serves only callers with exactly the same specs, so a forbidden tool cannot even affect a ranking. */
+function cachedSearches(): (specs: readonly ToolSpec[]) => Search<ToolSpec> {
+  let recent: { specs: readonly ToolSpec[]; search: Search<ToolSpec> }[] = [];
+  return (specs) => {
+    const entry = recent.find(
+      (kept) => kept.specs.length === specs.length && kept.specs.every((spec, i) => spec === specs[i]),
+    ) ?? {
+      specs,
+      search: createSearch(specs, ({ name, description, inputSchema }) => ({
+        name,
+        summary: description,
+        details: wordingOf(inputSchema).join(' '),
+      })),
+    };
+    recent = [entry, ...recent.filter((kept) => kept !== entry)].slice(0, INDEXES_KEPT);
+    return entry.search;
+  };
+}
+
+const SCHEMA_MAPS = ['properties', '$defs', 'definitions'];
+const SCHEMA_LISTS = ['items', 'prefixItems', 'additionalProperties', 'anyOf', 'oneOf', 'allOf'];
+
+/** A schema's field names, titles, descriptions and allowed texts, at every depth. */
+function wordingOf(schema: unknown): string[] {
+  if (!isObject(schema)) return [];
+  const own = [schema.title, schema.description, schema.const, schema.enum].flat();
+  const fields = SCHEMA_MAPS.flatMap((keyword) => Object.entries(schema[keyword] ?? {}));
+  return [
+    ...own.filter((text) => typeof text === 'string'),
+    ...fields.flatMap(([name, field]) => [name, ...wordingOf(field)]),
+    ...SCHEMA_LISTS.flatMap((keyword) => schema[keyword]).flatMap(wordingOf),
+  ];
+}
