@@ -47,7 +47,7 @@ async function given(value: unknown, extra: ToolSource[] = [], options: RuntimeO
   const first = await run('give', {});
   const send = async (name: string, args: unknown) => (await run(name, args, first.sessionId)).calls[0]!;
   const shown = model.requests[1]!.messages.at(-1) as { content: string };
-  const handle = /ref_[0-9a-f]+/.exec(shown.content)?.[0] as string;
+  const handle = /csref_[0-9a-f]+/.exec(shown.content)?.[0] as string;
   const read = async (args: object) =>
     JSON.parse((await send('read_reference', { reference: handle, ...args })).content);
   return { runtime, deploy, first, shown: shown.content, handle, taken, run, send, read };
@@ -175,7 +175,7 @@ describe('a handle as an argument', () => {
   it.each([
     ['a code fence', (json: string) => '```json\n' + json + '\n```'],
     ['a second encoding', (json: string) => JSON.stringify(json)],
-    ['escapes', (json: string) => json.replace('ref_', '\\u0072ef_')],
+    ['escapes', (json: string) => json.replace('csref_', 'csref\\u005f')],
   ])('expands under %s', async (_name, wrap) => {
     const { send, handle, taken } = await given(rows);
     await send('take', wrap(JSON.stringify({ data: handle })));
@@ -192,6 +192,14 @@ describe('a handle as an argument', () => {
     const { send, handle, taken } = await given(rows);
     expect((await send('take', text.replace('H', handle))).content).toMatch(problem);
     expect(taken).toEqual([]);
+  });
+
+  it("is refused when it is miscopied, while an app's own id passes", async () => {
+    const { send, handle, taken } = await given(rows);
+    const own = 'ref_507f1f77bcf86cd799439011';
+    expect((await send('take', { data: handle.slice(0, -1) })).content).toContain('There is no reference');
+    await send('take', { data: own });
+    expect(taken).toEqual([{ data: own }]);
   });
 
   it('is not expanded inside expanded data', async () => {
@@ -226,7 +234,7 @@ describe('a reference', () => {
       inputSchema: { task: String },
       handler: ({ task }) => new Delegation('helper', task),
     });
-    const textOf = ({ messages }: ModelRequest) => /ref_[0-9a-f]+/.exec(JSON.stringify(messages.at(-1)))![0];
+    const textOf = ({ messages }: ModelRequest) => /csref_[0-9a-f]+/.exec(JSON.stringify(messages.at(-1)))![0];
     const model = scriptedModel([
       (request) => ({ toolCalls: [{ name: 'take', arguments: { data: textOf(request) } }, { name: 'give' }] }),
       (request) => ({ text: textOf(request) }),

@@ -21,7 +21,7 @@ export async function expandHandles(text: string, ctx: ToolContext, mayUnwrap = 
     const isWhole = isFirst && LEAD.test(text.slice(0, start));
     isFirst = false;
     BEFORE_COLON.lastIndex = end;
-    const mayBeHandle = text.startsWith('ref_', start + 1) || text.slice(start, start + 5).includes('\\');
+    const mayBeHandle = text.startsWith('csref_', start + 1) || text.slice(start, start + 7).includes('\\');
     if (!(isWhole || mayBeHandle) || BEFORE_COLON.test(text)) continue;
     const content = decode(text.slice(start, end));
     const handle = parseHandle(content);

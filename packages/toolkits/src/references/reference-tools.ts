@@ -12,7 +12,7 @@ const READ = 'read_reference';
 const SMALLEST_PAGE = 2000;
 const LARGEST_PAGE = 20_000;
 /** The start of what `createReference` gives, as JSON. */
-const REFERENCE = /^\{"reference":"ref_[0-9a-f]{24}","characters":/;
+const REFERENCE = /^\{"reference":"csref_[0-9a-f]{24}","characters":/;
 
 /** Keeps large results out of the conversation: the model gets a handle, to read by page or to send as an argument. */
 export function referenceTools({ threshold = 8000 }: ReferenceToolsOptions = {}): Toolkit {
@@ -28,7 +28,7 @@ export function referenceTools({ threshold = 8000 }: ReferenceToolsOptions = {})
     inputSchema: {
       type: 'object',
       properties: {
-        reference: { type: 'string', description: 'The handle, which starts with ref_.' },
+        reference: { type: 'string', description: 'The handle, which starts with csref_.' },
         pointer: { type: 'string', description: 'A JSON pointer to a part, such as /rows/0. By default, the whole.' },
         page: { type: 'integer', minimum: 1, description: 'Counts from 1, the default.' },
       },

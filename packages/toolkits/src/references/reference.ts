@@ -19,7 +19,9 @@ export interface Handle {
   readonly pointer: string;
 }
 
-const HANDLE = /^(ref_[0-9a-f]{24})(?:#(.*))?$/s;
+// Looser than what is issued, so that a miscopied handle is refused and does not reach a tool as text.
+// The prefix is one that an app's own ids are unlikely to have.
+const HANDLE = /^(csref_\w{12,48})(?:#(.*))?$/s;
 const NOTE =
   'Stored, and only previewed here. Read it with read_reference. To use it as an argument of another tool, send ' +
   'the reference in place of the value; for a part, add # and a JSON pointer.';
@@ -28,7 +30,7 @@ const keyOf = (id: string): string => `countersign.reference.${id}`;
 
 // The salt makes a handle unguessable. The digest ties it to one value, although any handler can write to the state.
 const idOf = (salt: string, json: string): string =>
-  `ref_${createHash('sha256').update(salt).update(json).digest('hex').slice(0, 24)}`;
+  `csref_${createHash('sha256').update(salt).update(json).digest('hex').slice(0, 24)}`;
 
 /** Stores a value, encoded as a result would be, when the call succeeds. Return the reference, alone or in a result. */
 export function createReference(ctx: ToolContext, value: unknown): Reference {
