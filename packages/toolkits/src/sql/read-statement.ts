@@ -26,6 +26,10 @@ const VERBS: Record<Dialect, Record<Access, readonly string[]>> = {
   },
 };
 
+/** What libsql ships that reaches past the tables, even from a read-only connection. */
+export const SQLITE_ESCAPES =
+  /^(?:load_extension|readfile|writefile|sha3_query|fts3_tokenizer|sqlite3mc_\w*|fsdir|sqlite_dbpage)$/;
+
 /** PostgreSQL lets these run in a read-only transaction, and a rollback does not undo them, or they run SQL from text. */
 const POSTGRES_ESCAPES = new RegExp(
   `^(?:${[
@@ -101,6 +105,12 @@ function refuseEscapes(tokens: readonly Token[]): void {
 function checkSqlite(tokens: readonly Token[], words: readonly string[], paramCount: number): void {
   // Its arguments can name functions and tables that the compiled statement does not show.
   if (words[0] === 'CREATE' && words[1] === 'VIRTUAL') throw new ToolError('CREATE VIRTUAL TABLE is not allowed.');
+  // Nor does it show what a definition will call, when it is checked or when the application next uses the table.
+  if (words[0] === 'CREATE' || words[0] === 'ALTER') {
+    const names = words.map((word) => word.replace(/^['"`[]|['"`\]]$/g, '').toLowerCase());
+    const name = names.find((each) => SQLITE_ESCAPES.test(each));
+    if (name) throw new ToolError(`${name} is not allowed: it reaches outside the tables. Nothing was run.`);
+  }
   // SQLite takes a missing parameter for NULL, which would give a wrong answer in silence.
   const named = new Set<string>();
   let needed = 0;

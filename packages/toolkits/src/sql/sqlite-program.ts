@@ -1,3 +1,5 @@
+import { SQLITE_ESCAPES } from './read-statement.js';
+
 /**
  * The program of the process that runs one SQLite statement. It is text, so that it needs no file of its own and no
  * compiler or bundler rewrites it. It reads one JSON request from stdin and writes lines of JSON to stdout.
@@ -34,8 +36,7 @@ function refuseEscapes(connection) {
   const all = (sql, values = []) => connection.prepare(sql).raw().all(values);
   const DIRECT_ONLY = 0x80000;
   const functions = all('SELECT name FROM pragma_function_list WHERE flags & ' + DIRECT_ONLY).flat();
-  const isEscape = (name) =>
-    functions.includes(name) || /^(load_extension|readfile|writefile|sha3_query|fts3_tokenizer|sqlite3mc_.*)$/.test(name);
+  const isEscape = (name) => functions.includes(name) || ${SQLITE_ESCAPES.toString()}.test(name);
   const modules = all('PRAGMA module_list').flat();
   const tables = new Map();
   for (const name of ['fsdir', 'sqlite_dbpage'].filter((name) => modules.includes(name))) {
@@ -56,26 +57,35 @@ function toJson(value) {
   return value === null || typeof value === 'string' ? value : '\\x' + Buffer.from(value).toString('hex');
 }
 
+// Halved, because SQLite limits the depth of an expression.
+function sizeOf(names) {
+  if (names.length === 1) return 'ifnull(octet_length(' + names[0] + '), 0)';
+  return '(' + sizeOf(names.slice(0, names.length >> 1)) + ' + ' + sizeOf(names.slice(names.length >> 1)) + ')';
+}
+
+// A row that cannot fit never leaves SQLite. libsql reads 100 rows ahead, so the empty row that stands for it is
+// repeated to fill the batch, and no later row is computed. OFFSET keeps each value from being computed twice.
+function capped(names) {
+  const select = (what, from) => '(SELECT ' + what + ' FROM ' + from + ' LIMIT ' + (job.caps.maxRows + 1) + ' OFFSET 0)';
+  const measured = select('*, ' + sizeOf(names) + ' <= ' + job.caps.maxBytes + ' AS fits', select('*', 'countersign_rows'));
+  const emptied = select('fits, ' + names.map((name) => 'iif(fits, ' + name + ', NULL)'), measured);
+  return 'WITH countersign_rows(' + names + ') AS (' + job.sql + '\n) SELECT kept.* FROM ' + emptied +
+    ' AS kept CROSS JOIN generate_series(1, iif(kept.fits, 1, 100))';
+}
+
 function query() {
   const { maxRows, maxBytes } = job.caps;
   db.exec('PRAGMA query_only = ON');
   refuseEscapes(db);
   const columns = db.prepare(job.sql).columns().map((column) => column.name);
   if (columns.length === 0) throw new Error('A query is read-only. Nothing was run.');
-  // libsql copies 100 rows at a time, so a value that cannot fit is replaced before it leaves SQLite.
-  // OFFSET keeps the subquery from being flattened, which would compute each value twice.
-  const names = columns.map((_, at) => 'c' + at);
-  const capped = names.map((c) => 'iif(octet_length(' + c + ') > ' + maxBytes + ', zeroblob(' + maxBytes + '), ' + c + ')');
-  const statement = db.prepare(
-    'WITH countersign_rows(' + names + ') AS (' + job.sql + '\n) SELECT ' + capped +
-      ' FROM (SELECT * FROM countersign_rows LIMIT ' + (maxRows + 1) + ' OFFSET 0)',
-  );
+  const statement = db.prepare(capped(columns.map((_, at) => 'c' + at)));
   const rows = [];
   let bytes = 1;
-  for (const values of statement.raw().safeIntegers().iterate(params)) {
+  for (const [fits, ...values] of statement.raw().safeIntegers().iterate(params)) {
     const row = values.map(toJson);
     bytes += Buffer.byteLength(JSON.stringify(row)) + 1;
-    if (rows.length === maxRows || bytes > maxBytes) return { columns, rows, truncated: true };
+    if (!fits || rows.length === maxRows || bytes > maxBytes) return { columns, rows, truncated: true };
     rows.push(row);
   }
   return { columns, rows, truncated: false };

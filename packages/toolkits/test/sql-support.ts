@@ -1,0 +1,39 @@
+import { expect } from '@jest/globals';
+import { createRuntime } from '@countersign/loop';
+import { sqlTools } from '../src/sql/sql-tools.js';
+
+export const analyst = { id: 'analyst', roles: ['analyst'] };
+export const dba = { id: 'dba', roles: ['dba'] };
+
+/** The tools of one database, called as an application calls them. */
+export function tools(options) {
+  const runtime = createRuntime({ tools: [sqlTools(options)], onError: () => undefined });
+  const call = (name, sql, params) =>
+    runtime.call({ name, arguments: { sql, ...(params && { params }) }, principal: analyst });
+  const query = (sql, params?) => call('sql_query', sql, params);
+  return {
+    runtime,
+    call,
+    query,
+    async read(sql, params?) {
+      const { status, content } = await query(sql, params);
+      expect(status === 'ok' ? status : content).toBe('ok');
+      return JSON.parse(content);
+    },
+    async execute(sql, params?) {
+      const { sessionId } = await call('sql_execute', sql, params);
+      const { items } = await runtime.approvals.list({ for: analyst, status: 'pending' });
+      await runtime.approvals.approve(items[0].id, { by: analyst });
+      return (await runtime.resume(sessionId)).calls[0];
+    },
+  };
+}
+
+export const failed = (pattern: RegExp) => ({ status: 'error', content: expect.stringMatching(pattern) });
+
+export async function until(holds) {
+  for (let tries = 0; !(await holds()); tries++) {
+    if (tries > 1000) throw new Error(`Still false: ${holds}`);
+    await new Promise((resolve) => setTimeout(resolve, 10));
+  }
+}
