@@ -62,6 +62,7 @@ describe('sql_query on SQLite', () => {
       ['9007199254740993', 9007199254740991, 0.1, 'Infinity', '\\x00ff', 3, null, '007', '-9223372036854775808'],
     ]);
     expect((await tools({ sqlite }).read('SELECT ?', [null])).rows).toEqual([[null]]);
+    expect((await tools({ sqlite }).read('SELECT ?', ['a\0b'])).rows).toEqual([['\\x610062']]);
   });
 
   it('reads the schema through the pragma functions', async () => {

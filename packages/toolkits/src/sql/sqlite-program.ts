@@ -63,12 +63,15 @@ function sizeOf(names) {
   return '(' + sizeOf(names.slice(0, names.length >> 1)) + ' + ' + sizeOf(names.slice(names.length >> 1)) + ')';
 }
 
+// libsql would cut text short at a NUL.
+const whole = (c) => 'iif(typeof(' + c + ") = 'text' AND instr(" + c + ', char(0)), CAST(' + c + ' AS BLOB), ' + c + ')';
+
 // A row that cannot fit never leaves SQLite. libsql reads 100 rows ahead, so the empty row that stands for it is
 // repeated to fill the batch, and no later row is computed. OFFSET keeps each value from being computed twice.
 function capped(names) {
   const select = (what, from) => '(SELECT ' + what + ' FROM ' + from + ' LIMIT ' + (job.caps.maxRows + 1) + ' OFFSET 0)';
   const measured = select('*, ' + sizeOf(names) + ' <= ' + job.caps.maxBytes + ' AS fits', select('*', 'countersign_rows'));
-  const emptied = select('fits, ' + names.map((name) => 'iif(fits, ' + name + ', NULL)'), measured);
+  const emptied = select('fits, ' + names.map((name) => 'iif(fits, ' + whole(name) + ', NULL)'), measured);
   return 'WITH countersign_rows(' + names + ') AS (' + job.sql + '\n) SELECT kept.* FROM ' + emptied +
     ' AS kept CROSS JOIN generate_series(1, iif(kept.fits, 1, 100))';
 }
