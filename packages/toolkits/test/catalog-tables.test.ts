@@ -1,12 +1,15 @@
 import { existsSync, mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { afterAll, beforeAll, describe, expect, it } from '@jest/globals';
+import { afterAll, beforeAll, describe, expect, it, jest } from '@jest/globals';
 import { createRuntime } from '@countersign/loop';
 import { catalogTools } from '@countersign/toolkits';
 import Libsql from 'libsql';
 import pg from 'pg';
 import { describePostgres, startPostgres } from '../../store/test/support/postgres.js';
+
+// Each SQLite statement starts a process, which is slow on a busy machine.
+jest.setTimeout(30_000);
 
 const ODD = `x'); drop table "orders"; --`;
 const QUOTED_ODD = `"${ODD.replaceAll('"', '""')}"`;
@@ -137,17 +140,21 @@ describe('the catalog of a SQLite file', () => {
 
   commonTests('', () => ({ db, exec: (sql) => file.exec(sql) }));
 
-  it('reads the other tables when a view is broken', async () => {
-    file.exec('create table old (id); create view stale as select id from old; drop table old');
-    expect(await db.table('stale')).toMatchObject({ columns: [], problem: expect.stringContaining('no such table') });
-    expect((await db.table('customers')).uniqueKeys).toEqual([['email']]);
-  }, 30_000);
-
   it("shows a full-text table without SQLite's own tables for it", async () => {
     file.exec('create virtual table manuals using fts5(body)');
     expect(await db.find('manuals')).toEqual(['manuals']);
     expect((await db.table('manuals')).columns.map(({ name }) => name)).toEqual(['body']);
-  }, 30_000);
+  });
+
+  it('reads the other tables when a view is broken', async () => {
+    file.exec('create table old (id); create view stale as select id from old; drop table old');
+    file.exec('create view circle as select * from circle; create view odd as select unknown_function(1)');
+    file.exec('create view short (a, b) as select 1');
+    file.exec(`pragma writable_schema = on;
+      insert into sqlite_master values ('table', 'vec', 'vec', 0, 'CREATE VIRTUAL TABLE vec USING absent(a)')`);
+    expect(await db.table('stale')).toMatchObject({ columns: [], problem: expect.stringContaining('no such table') });
+    expect((await db.table('big_spenders')).columns).toHaveLength(1);
+  });
 
   it('fails on a missing file, and does not create it', async () => {
     const sqlite = join(folder, 'missing.db');

@@ -6,6 +6,7 @@ interface Listed {
   name: string;
   kind: string;
   sql: string;
+  width: number;
 }
 
 interface Parts {
@@ -16,10 +17,11 @@ interface Parts {
 }
 
 const LIST = `
-select json_object('name', name, 'kind', type, 'sql', sql) || '' from sqlite_master
-where type in ('table', 'view') and name not like 'sqlite\\_%' escape '\\'
-  and name not in (select name from pragma_table_list where type = 'shadow')
-order by name`;
+with listed as materialized (select name, type, ncol from pragma_table_list where schema = 'main')
+select json_object('name', m.name, 'kind', m.type, 'sql', m.sql, 'width', l.ncol) || ''
+from sqlite_master m join listed l on l.name = m.name
+where m.type in ('table', 'view') and l.type <> 'shadow' and m.name not like 'sqlite\\_%' escape '\\'
+order by m.name`;
 
 const PARTS = `
 select json_object(
@@ -36,7 +38,7 @@ select json_object(
     from pragma_foreign_key_list(t.value) k))
 ) || '' from json_each(?) t`;
 
-/** What SQLite says of a view over a dropped table, or of a virtual table whose module is not loaded. */
+/** What SQLite says of a view over something missing, or of a virtual table whose module is not loaded. */
 const BROKEN = /no such (?:table|column|module|function|collation)|circularly defined|expected \d+ columns/;
 
 /** The keywords that SQLite does not accept as a bare name. */
@@ -49,9 +51,11 @@ const RESERVED = new Set(
 
 export async function sqliteTables(read: ReadRows): Promise<Table[]> {
   const listed = await read<Listed>(LIST);
-  const names = listed.map(({ name }) => name);
-  const parts = new Map(await readParts(read, names));
-  const keyed = new Map(names.map((name) => [name.toLowerCase(), primaryKeyOf(parts.get(name))]));
+  // A broken view has no width, but nor has any view that SQLite comes to after it.
+  const sound = listed.filter(({ width }) => width > 0).map(({ name }) => name);
+  const doubtful = listed.filter(({ width }) => width === 0).map(({ name }) => name);
+  const parts = new Map([...(await readParts(read, sound)), ...(await readParts(read, doubtful))]);
+  const keyed = new Map(listed.map(({ name }) => [name.toLowerCase(), primaryKeyOf(parts.get(name))]));
 
   return listed.map(({ name, kind, sql }): Table => {
     const table = { name: quoted(name), aliases: [name, `main.${name}`], kind };
@@ -82,13 +86,14 @@ export async function sqliteTables(read: ReadRows): Promise<Table[]> {
 
 /** One broken view fails the whole statement, so the list is halved until the broken ones stand alone. */
 async function readParts(read: ReadRows, names: string[]): Promise<[string, Parts | string][]> {
+  if (names.length === 0) return [];
   try {
     return (await read<Parts>(PARTS, [JSON.stringify(names)])).map((parts) => [parts.name, parts]);
   } catch (error) {
     if (!BROKEN.test(messageOf(error))) throw error;
-    if (names.length <= 1) return names.map((name) => [name, messageOf(error)]);
+    if (names.length === 1) return names.map((name) => [name, messageOf(error)]);
     const half = names.length >> 1;
-    return [...(await readParts(read, names.slice(0, half))), ...(await readParts(read, names.slice(half)))];
+    return (await Promise.all([readParts(read, names.slice(0, half)), readParts(read, names.slice(half))])).flat();
   }
 }
 
