@@ -1,0 +1,85 @@
+// Approved calls a second on a durable database, beside the rate at which it commits one-row inserts.
+// Usage, after `npm run build`: node bench/approvals.js [sqlite | postgres]
+import assert from 'node:assert/strict';
+import { fork } from 'node:child_process';
+import { once } from 'node:events';
+import { DATABASES } from './approvals/databases.js';
+import { median, rounded } from './figures.js';
+
+const WORKERS = [1, 2, 4];
+const ROUNDS = 5;
+const WARM_UP_MS = 1500;
+const SAMPLE_MS = 600;
+
+function startWorker(kind, address) {
+  const child = fork(new URL('approvals/worker.js', import.meta.url), [kind, address]);
+  const exited = once(child, 'exit');
+  const died = exited.then(([status]) => new Error(`A worker ended with status ${status}.`));
+  return {
+    async ask(work, ms) {
+      child.send({ work, ms });
+      const reply = await Promise.race([once(child, 'message'), died]);
+      if (reply instanceof Error) throw reply;
+      return reply[0];
+    },
+    async stop() {
+      if (child.connected) child.disconnect();
+      await exited;
+    },
+  };
+}
+
+async function sample(workers, work, ms) {
+  const start = performance.now();
+  const replies = await Promise.all(workers.map((worker) => worker.ask(work, ms)));
+  const seconds = (performance.now() - start) / 1000;
+  const sum = (field) => replies.reduce((total, reply) => total + reply[field], 0);
+  const done = sum('done');
+  return { rate: done / seconds, commits: sum('commits') / done, cpuMs: sum('cpuMs') / done };
+}
+
+async function measure(kind, address) {
+  const workers = Array.from({ length: Math.max(...WORKERS) }, () => startWorker(kind, address));
+  try {
+    await sample(workers, 'call', WARM_UP_MS);
+    const rows = WORKERS.map((count) => ({ count, calls: [], bare: [] }));
+    // In turns, so that a change in the machine's load falls on every figure.
+    for (let round = 0; round < ROUNDS; round++) {
+      for (const { count, calls, bare } of rows) {
+        calls.push(await sample(workers.slice(0, count), 'call', SAMPLE_MS));
+        bare.push(await sample(workers.slice(0, count), 'bare', SAMPLE_MS / 2));
+      }
+    }
+    return rows.map(summarize);
+  } finally {
+    await Promise.all(workers.map((worker) => worker.stop()));
+  }
+}
+
+function summarize({ count, calls, bare }) {
+  const middle = (samples, field) => median(samples.map((one) => one[field]));
+  const [rate, commits, bareRate] = [middle(calls, 'rate'), middle(calls, 'commits'), middle(bare, 'rate')];
+  return {
+    workers: count,
+    'calls/s': rounded(rate, 0),
+    'commits a call': rounded(commits, 2),
+    'bare commits/s': rounded(bareRate, 0),
+    'share of bare, %': rounded((100 * rate * commits) / bareRate, 0),
+    "worker's CPU a call, ms": rounded(middle(calls, 'cpuMs'), 2),
+  };
+}
+
+for (const kind of process.argv.length > 2 ? process.argv.slice(2) : Object.keys(DATABASES)) {
+  assert(Object.hasOwn(DATABASES, kind), `There is no database named ${kind}. Choose sqlite or postgres.`);
+  const database = await DATABASES[kind].create();
+  if (!database) {
+    console.log(`${kind}: not measured, because its server programs were not found. Put them on the PATH.`);
+    continue;
+  }
+  try {
+    console.log(`${database.title}: a call is requested, approved and run. Medians of ${ROUNDS} rounds.`);
+    console.table(await measure(kind, database.address));
+  } finally {
+    await database.remove();
+  }
+}
