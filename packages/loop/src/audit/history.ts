@@ -1,7 +1,7 @@
 import type { JsonObject, Principal } from '@countersign/core';
 import { cloneJson } from '@countersign/core/internal';
 import { isoTime } from '../approvals/approval-request.js';
-import type { CallEvent, CallLost, Decision, Outcome } from '../log/log-event.js';
+import type { CallEvent, Decision, Outcome } from '../log/log-event.js';
 import type { CallState } from '../log/session-state.js';
 import type { Redactor } from './sensitive.js';
 
@@ -19,10 +19,10 @@ export interface HistoryEntry {
   /** The child session that took the call on. */
   readonly childSessionId?: string;
   /** Why an attempt gave no result. */
-  readonly cause?: CallLost['cause'];
+  readonly cause?: 'timeout' | 'cancelled' | 'crash' | 'handler';
   /** An operator's finding. */
   readonly happened?: boolean;
-  readonly status?: Outcome['status'];
+  readonly status?: 'ok' | 'error' | 'denied';
   /** The error code, or the reason for a denial. */
   readonly code?: string;
   readonly content?: string;
