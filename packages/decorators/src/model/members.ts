@@ -4,7 +4,7 @@ import { enumRule, rulesOf } from './rules.js';
 import { isHidden, nameOf } from './transformer-metadata.js';
 import { PARAM, type Class, type Member, type Metadata, type ParamOptions } from './types.js';
 
-const cache = new WeakMap<Class, readonly Member[]>();
+const cache = new WeakMap<Class, { readonly members: readonly Member[]; readonly decorators: number }>();
 
 /** Read from the prototype, because an object may have a key named `constructor`. */
 export function classOf(instance: object): Class | undefined {
@@ -26,9 +26,23 @@ export function metadataOf(type: Class): Metadata[] {
 
 /** The properties with `@Param` or a class-validator decorator, those of parents first. */
 export function membersOf(type: Class): readonly Member[] {
-  const members = cache.get(type) ?? readMembers(type);
-  cache.set(type, members);
+  const known = cache.get(type);
+  const decorators = countDecorators(type);
+  if (known?.decorators === decorators) return known.members;
+  const members = readMembers(type);
+  cache.set(type, { members, decorators });
   return members;
+}
+
+/** Grows when a rule is added later. It reads a private map, because the public look-up visits every loaded class. */
+function countDecorators(type: Class): number {
+  const stored = (getMetadataStorage() as unknown as { validationMetadatas: Map<unknown, unknown[]> })
+    .validationMetadatas;
+  let count = 0;
+  for (let level: unknown = type; typeof level === 'function'; level = Object.getPrototypeOf(level)) {
+    count += stored.get(level)?.length ?? 0;
+  }
+  return count;
 }
 
 function readMembers(type: Class): Member[] {

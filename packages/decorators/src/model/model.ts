@@ -17,14 +17,20 @@ import {
   type Side,
 } from './types.js';
 
-const cache = { input: new WeakMap<Class, Model>(), output: new WeakMap<Class, Model>() };
+type Cache = WeakMap<Class, { readonly model: Model; readonly members: readonly Member[] }>;
 
-/** The fields of a class, read once. Throws a `TypeError` that names every field whose type cannot be known. */
+const cache: Record<Side, Cache> = { input: new WeakMap(), output: new WeakMap() };
+
+/**
+ * The fields of a class, read again only when it gains a rule.
+ * Throws a `TypeError` that names every field whose type cannot be known.
+ */
 export function modelOf(type: Class, side: Side): Model {
   const known = cache[side].get(type);
-  if (known) return known;
+  const members = membersOf(type);
+  if (known?.members === members) return known.model;
   const model = side === 'input' ? readInput(type) : readOutput(type);
-  cache[side].set(type, model);
+  cache[side].set(type, { model, members });
   return model;
 }
 

@@ -54,6 +54,7 @@ function common(metadata: Metadata, { name }: Constraint): Pick<Rule, 'name' | '
 function builtInRule(metadata: Metadata, constraint: Constraint, builtIn: BuiltIn): Rule {
   const validator = new (constraint.target as new () => Required<ValidatorConstraintInterface>)();
   const constraints = metadata.constraints ?? [];
+  const also = (value: unknown): boolean => builtIn.also?.(value as never, constraints as never) ?? true;
   const sentence = (): string => {
     if (builtIn.message) return builtIn.message(constraints as never);
     const args = { value: WITHHELD, constraints, targetName: '', object: {}, property: metadata.propertyName };
@@ -69,7 +70,11 @@ function builtInRule(metadata: Metadata, constraint: Constraint, builtIn: BuiltI
     message: (args) => render(metadata.message, args) || sentence(),
     test(value, args) {
       try {
-        return validator.validate(value, args) && (builtIn.also?.(value as never, constraints as never) ?? true);
+        const answer = validator.validate(value, args);
+        // An application's async rule can bear a built-in name, and its promise is not yet a yes.
+        if (typeof answer === 'object' && answer)
+          return Promise.resolve(answer).then((passed) => passed && also(value));
+        return answer && also(value);
       } catch {
         // Some throw on odd input: maxDecimalPlaces on 1e-7, and the byte counters on a lone surrogate.
         return false;

@@ -24,9 +24,9 @@ export interface Reading {
   readonly instances: Map<object, Built>;
 }
 
-const INVALID = Symbol('invalid');
+export const INVALID = Symbol('invalid');
 // Far beyond the runtime's limit on arguments; it keeps a direct caller's input from overflowing the stack.
-const DEEPEST = 256;
+export const DEEPEST = 256;
 
 /** Checks JSON against a shape and builds its value. Nothing is converted to make it fit. */
 export function build(shape: Shape, value: unknown, path: Path, reading: Reading): unknown {

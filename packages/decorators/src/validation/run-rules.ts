@@ -4,57 +4,51 @@ import type { Built, Path, PathIssue } from './build-instance.js';
 /** An issue, an exception from the application's own rule, or nothing when the rule passed. */
 export type Finding = PathIssue | { readonly error: unknown } | undefined;
 
+type Findings = (Finding | Promise<Finding>)[];
+
 const isThenable = (value: unknown): value is PromiseLike<unknown> =>
   typeof (value as PromiseLike<unknown> | undefined)?.then === 'function';
 
 /**
- * Runs class-validator's rules on one instance. Its own executor is not used: `validateSync` passes over async
+ * Runs class-validator's rules on each instance. Its own executor is not used: `validateSync` passes over async
  * rules, `validate` is never synchronous, and both write the value into messages. Never throws or rejects.
  */
-export function runRules(
-  instance: object,
-  { model, path, broken }: Built,
-  injected?: Injected,
-): (Finding | Promise<Finding>)[] {
-  return [...model.fields, ...model.derived].flatMap((member) => {
-    if (broken.has(member.property)) return [];
-    try {
-      return checkMember(instance, member, [...path, member.name], injected);
-    } catch (error) {
-      return [{ error }];
+export function runRules(instances: ReadonlyMap<object, Built>, injected?: Injected): Findings {
+  const findings: Findings = [];
+  for (const [instance, { model, path, broken }] of instances) {
+    for (const member of [...model.fields, ...model.derived]) {
+      if (broken.has(member.property)) continue;
+      try {
+        for (const finding of checkMember(instance, member, [...path, member.name], injected)) findings.push(finding);
+      } catch (error) {
+        findings.push({ error });
+      }
     }
-  });
+  }
+  return findings;
 }
 
-function checkMember(
-  instance: object,
-  member: Member & Presence,
-  path: Path,
-  injected?: Injected,
-): (Finding | Promise<Finding>)[] {
+function checkMember(instance: object, member: Member & Presence, path: Path, injected?: Injected): Findings {
   const value: unknown = Reflect.get(instance, member.property);
   if ((value == null && member.optional) || (value === null && member.nullable)) return [];
   if (!member.conditions.every((condition) => condition(instance, value))) return [];
   // Under a condition, a custom rule may be content with no value.
   const isLeftToRules = member.conditional && member.rules.length > 0 && !member.rules.some((rule) => rule.isBuiltIn);
   if (value === undefined && !isLeftToRules) return [{ path, message: 'is required' }];
-  return member.rules
-    .filter(({ condition }) => !condition || condition(instance, value))
-    .flatMap((rule) => {
-      const args = {
-        value,
-        object: instance,
-        property: member.property,
-        targetName: instance.constructor.name,
-        constraints: rule.constraints as unknown[],
-      };
-      return subjectsOf(rule, value, path).map(([subject, at]) =>
-        judge(
-          () => rule.test(subject, args, injected),
-          () => ({ path: at, message: rule.message(args, injected) }),
-        ),
+  const findings: Findings = [];
+  const targetName = instance.constructor.name;
+  for (const rule of member.rules.filter(({ condition }) => !condition || condition(instance, value))) {
+    const constraints = rule.constraints as unknown[];
+    const args = { value, object: instance, property: member.property, targetName, constraints };
+    for (const [subject, at] of subjectsOf(rule, value, path)) {
+      const finding = judge(
+        () => rule.test(subject, args, injected),
+        () => ({ path: at, message: rule.message(args, injected) }),
       );
-    });
+      if (finding) findings.push(finding);
+    }
+  }
+  return findings;
 }
 
 function subjectsOf({ each }: Rule, value: unknown, path: Path): [subject: unknown, path: Path][] {

@@ -1,17 +1,22 @@
 import type { StandardResult } from '@countersign/core/internal';
 import type { Class, Injected } from '../model/types.js';
 import { build, type Reading } from './build-instance.js';
+import { planOf } from './plan.js';
 import { runRules, type Finding } from './run-rules.js';
 
+type Outcome = StandardResult<object> | Promise<StandardResult<object>>;
+
 /** Checks the types, builds the instance, and runs the rules. Returns a promise only when a rule does. */
-export function validate(
-  type: Class,
-  json: unknown,
-  injected?: Injected,
-): StandardResult<object> | Promise<StandardResult<object>> {
+export function validate(type: Class, json: unknown, injected?: Injected): Outcome {
+  const value = planOf(type)?.(json);
+  return value ? { value } : validateInFull(type, json, injected);
+}
+
+/** The general path: it knows every feature, and it alone refuses. */
+export function validateInFull(type: Class, json: unknown, injected?: Injected): Outcome {
   const reading: Reading = { issues: [], instances: new Map() };
   const value = build({ kind: 'dto', type }, json, [], reading) as object;
-  const findings = [...reading.instances].flatMap(([instance, built]) => runRules(instance, built, injected));
+  const findings = runRules(reading.instances, injected);
   const conclude = (settled: readonly Finding[]): StandardResult<object> => {
     const found = settled.filter((finding) => finding !== undefined);
     const issues = [...reading.issues, ...found.filter((finding) => 'message' in finding)];
