@@ -1,5 +1,5 @@
 // Whether the heap grows with the calls made, or with the calls that wait.
-// Usage, after `npm run build`: node --expose-gc bench/memory.js
+// Usage, after `npm run build`: node --expose-gc bench/memory.js [waiting | finished]
 import assert from 'node:assert/strict';
 import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
@@ -78,6 +78,9 @@ async function measureWaiting() {
   }
 }
 
-// This one first: a larger heap that is freed late would hide its growth.
-await measureWaiting();
-await measureFinished();
+// The smaller heap first: a larger one that is freed late would hide its growth.
+const PARTS = { waiting: measureWaiting, finished: measureFinished };
+for (const name of process.argv.length > 2 ? process.argv.slice(2) : Object.keys(PARTS)) {
+  assert(Object.hasOwn(PARTS, name), `There is no part named ${name}. Choose waiting or finished.`);
+  await PARTS[name]();
+}
