@@ -77,7 +77,12 @@ export async function startCall(env: Environment, options: CallOptions): Promise
   else drive.present = principal;
 
   const first = drive.state.turn[0]!;
-  const isSame = isNew || (first.name === name && first.agent === agent && sameArguments(first.arguments, text));
+  const isSame =
+    isNew ||
+    (first.name === name &&
+      first.agent === agent &&
+      first.sandbox === options.sandbox &&
+      sameArguments(first.arguments, text));
   if (isSame && (first.unreadable !== undefined) === 'problem' in read) return drive;
   throw new CountersignError(
     'key_conflict',
