@@ -2,6 +2,7 @@ import { resolve } from 'node:path';
 import type { CommandResult, SandboxBackend, SandboxOperation } from '@countersign/core';
 import { canonicalJson } from '@countersign/core/internal';
 import { checkOperation } from '../check-operation.js';
+import { DEFAULT_MAX_FILE_BYTES, DEFAULT_MAX_OUTPUT_BYTES } from '../shared-options.js';
 import { workspaceTools } from '../workspace-tools.js';
 import { fileExists, findDirectory, listFiles, readFile, writeFile } from './files.js';
 import type { HostSandboxOptions } from './options.js';
@@ -9,7 +10,7 @@ import { runProcess, SUPERVISOR, type Launch } from './run-process.js';
 import { givenWorkspace, goneError, temporaryWorkspaces } from './workspaces.js';
 
 /** All that differs between the backends whose workspace is a folder of this machine. */
-export interface Launcher {
+interface Launcher {
   readonly approval: 'always' | 'never';
   /** Where commands see the workspace. */
   seenAt(root: string): string;
@@ -31,7 +32,11 @@ const INTERPRETERS = {
 } as const;
 
 export function hostBackend(launcher: Launcher, options: HostSandboxOptions): SandboxBackend {
-  const { approval = launcher.approval, maxOutputBytes = 20_000, maxFileBytes = 10 * 1024 * 1024 } = options;
+  const {
+    approval = launcher.approval,
+    maxOutputBytes = DEFAULT_MAX_OUTPUT_BYTES,
+    maxFileBytes = DEFAULT_MAX_FILE_BYTES,
+  } = options;
   const running = new Map<AbortController, { key: string; ended: Promise<unknown> }>();
 
   async function run(root: string, operation: RunOperation, signal?: AbortSignal): Promise<CommandResult> {

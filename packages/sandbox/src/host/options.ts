@@ -1,5 +1,6 @@
 import { CountersignError, type ApprovalPolicy } from '@countersign/core';
 import { isObject } from '@countersign/core/internal';
+import { APPROVAL, BYTES, STRINGS, type Rule } from '../shared-options.js';
 import type { RunInput } from '../workspace-tools.js';
 
 export interface HostSandboxOptions {
@@ -15,25 +16,18 @@ export interface HostSandboxOptions {
   readonly maxFileBytes?: number;
 }
 
-export type OptionRules = Record<string, readonly [holds: (value: unknown) => boolean, expected: string]>;
-
 export const isPath = (value: unknown): value is string =>
   typeof value === 'string' && value !== '' && !value.includes('\0');
 
-const BYTES = [(value: unknown) => Number.isSafeInteger(value) && Number(value) > 0, 'a whole number above 0'] as const;
-
-const RULES: OptionRules = {
+const RULES: Record<string, Rule> = {
   root: [isPath, 'the path of a folder'],
-  approval: [(value) => value !== null, 'an approval policy'],
-  env: [
-    (value) => isObject(value) && Object.values(value).every((text) => typeof text === 'string'),
-    'an object of strings',
-  ],
+  approval: APPROVAL,
+  env: STRINGS,
   maxOutputBytes: BYTES,
   maxFileBytes: BYTES,
 };
 
-export function checkOptions(place: string, options: unknown, more: OptionRules = {}): void {
+export function checkOptions(place: string, options: unknown, more: Record<string, Rule> = {}): void {
   const refuse = (problem: string): never => {
     throw new CountersignError('invalid_setup', `${place}: ${problem}`);
   };

@@ -12,7 +12,7 @@ export interface Launch {
   readonly failure: (reason: string) => Error;
 }
 
-export interface RunLimits {
+interface RunLimits {
   readonly timeoutMs: number;
   readonly maxOutputBytes: number;
   readonly signal?: AbortSignal | undefined;

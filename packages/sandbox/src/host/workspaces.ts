@@ -7,7 +7,7 @@ import { isObject } from '@countersign/core/internal';
 import { ignoring } from './locate.js';
 
 /** Where a backend's workspaces are. Each is named by a JSON value, which comes back from the log and is checked. */
-export interface Workspaces {
+interface Workspaces {
   create(): Promise<JsonValue>;
   /** Its real path, or nothing if it is gone. */
   find(workspace: JsonValue): Promise<string | undefined>;

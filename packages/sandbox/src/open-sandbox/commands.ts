@@ -15,7 +15,7 @@ const LAUNCHERS = {
   python: 'exec python3 -u - < "$1"',
 } as const;
 
-export interface Job {
+interface Job {
   readonly language: keyof typeof LAUNCHERS;
   readonly code: string;
   readonly cwd?: string | undefined;

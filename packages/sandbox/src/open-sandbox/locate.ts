@@ -3,7 +3,7 @@ import { ToolError } from '@countersign/core';
 import { decodeField, runScript, type Remote } from './script.js';
 import { gone } from './server.js';
 
-export interface Place {
+interface Place {
   /** Absolute in the sandbox, with every link followed. */
   readonly path: string;
   /** `blocked`: missing, and below something that is no folder. */

@@ -6,6 +6,7 @@ import {
   type SandboxResults,
 } from '@countersign/core';
 import { checkOperation } from '../check-operation.js';
+import { DEFAULT_MAX_FILE_BYTES, DEFAULT_MAX_OUTPUT_BYTES } from '../shared-options.js';
 import { workspaceTools } from '../workspace-tools.js';
 import { runJob } from './commands.js';
 import { fileExists, listFiles, readFile, writeFile } from './files.js';
@@ -43,7 +44,7 @@ printf %s "$home" | base64
 /** Gives each session a container on an OpenSandbox server. Needs the package `@alibaba-group/opensandbox`. */
 export function openSandbox(options: OpenSandboxOptions): SandboxBackend {
   checkOptions(options);
-  const { network = [], maxOutputBytes = 20_000, maxFileBytes = 10 * 1024 * 1024 } = options;
+  const { network = [], maxOutputBytes = DEFAULT_MAX_OUTPUT_BYTES, maxFileBytes = DEFAULT_MAX_FILE_BYTES } = options;
   const { approval = network === 'server-default' || network.length > 0 ? 'always' : 'never' } = options;
   return {
     tools: workspaceTools({ approval }),

@@ -1,5 +1,6 @@
 import { CountersignError, type ApprovalPolicy } from '@countersign/core';
 import { isObject } from '@countersign/core/internal';
+import { APPROVAL, BYTES, STRINGS, type Rule } from '../shared-options.js';
 import type { RunInput } from '../workspace-tools.js';
 
 export interface OpenSandboxOptions {
@@ -27,16 +28,8 @@ export interface OpenSandboxOptions {
   readonly maxFileBytes?: number;
 }
 
-type Rule = readonly [holds: (value: unknown) => boolean, expected: string];
-
 const isText = (value: unknown): value is string => typeof value === 'string' && value.trim() !== '';
 const optional = (holds: Rule[0], expected: string): Rule => [(value) => value === undefined || holds(value), expected];
-
-const STRINGS = optional(
-  (value) => isObject(value) && Object.values(value).every((text) => typeof text === 'string'),
-  'an object of strings',
-);
-const BYTES = optional((value) => Number.isSafeInteger(value) && Number(value) > 0, 'a whole number above 0');
 
 const RULES: Record<keyof OpenSandboxOptions, Rule> = {
   url: [
@@ -54,11 +47,11 @@ const RULES: Record<keyof OpenSandboxOptions, Rule> = {
     (value) => value === 'server-default' || (Array.isArray(value) && value.every(isText)),
     "a list of hosts, or 'server-default'",
   ),
-  env: STRINGS,
-  resources: STRINGS,
-  approval: optional((value) => value !== null, 'an approval policy'),
-  maxOutputBytes: BYTES,
-  maxFileBytes: BYTES,
+  env: optional(...STRINGS),
+  resources: optional(...STRINGS),
+  approval: optional(...APPROVAL),
+  maxOutputBytes: optional(...BYTES),
+  maxFileBytes: optional(...BYTES),
 };
 
 export function checkOptions(options: unknown): void {
