@@ -6,7 +6,7 @@ import { UsageError } from './exit-codes.js';
 import { COMMON_OPTIONS, helpFor, overviewOf, usageOf } from './help.js';
 import { OPTIONS, type Option, type OptionName, type Values } from './options.js';
 
-export type CommandLine =
+type CommandLine =
   | { readonly kind: 'help'; readonly lines: readonly string[] }
   | { readonly kind: 'version' }
   | { readonly kind: 'run'; readonly command: Command; readonly operands: string[]; readonly values: Values };

@@ -2,7 +2,7 @@ import type { ToolSpec } from '@countersign/core';
 import type { ToolRuntime } from '@countersign/loop';
 import { environmentOf } from '@countersign/loop/internal';
 
-export interface Inspection {
+interface Inspection {
   /** Every tool, whatever `authorize` says. */
   readonly specs: readonly ToolSpec[];
   readonly isInMemory: boolean;

@@ -7,6 +7,7 @@ import { isObject, isPlainObject, messageOf, TOOLS } from '@countersign/core/int
 import { createRuntime, ToolRuntime } from '@countersign/loop';
 import { UsageError } from '../exit-codes.js';
 import type { Values } from '../options.js';
+import { isTypeScript } from '../types/compiler.js';
 
 export interface App {
   readonly runtime: ToolRuntime;
@@ -22,8 +23,6 @@ interface NestContext {
 const TYPESCRIPT_ADVICE =
   'Compile it with tsc and give --app the JavaScript file. Or install tsx and set NODE_OPTIONS="--import tsx": ' +
   'tsx emits no decorator metadata, so each @Param then needs its type.';
-
-export const isTypeScript = (path: string): boolean => /\.[cm]?tsx?$/.test(path);
 
 export function requireFile(given: string, option: string): string {
   const path = resolve(given);

@@ -14,7 +14,7 @@ import {
 /** An error breaks a promise of the type. A warning is something that the type allows and a model cannot send. */
 export type Severity = 'error' | 'warning';
 
-export interface Comparison extends TypeView {
+interface Comparison extends TypeView {
   readonly root: SchemaNode;
   readonly seen: Map<SchemaNode, Set<ts.Type>>;
   report(severity: Severity, place: string, message: string): void;

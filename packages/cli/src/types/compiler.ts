@@ -11,6 +11,8 @@ export interface TypeView {
   readonly checker: ts.TypeChecker;
 }
 
+export const isTypeScript = (path: string): boolean => /\.[cm]?tsx?$/.test(path);
+
 export async function loadPeer<Module>(name: string, purpose: string, load: () => Promise<Module>): Promise<Module> {
   try {
     const loaded = (await load()) as Module & { default?: Module };
