@@ -2,7 +2,7 @@ import type { ToolTarget } from '@countersign/core';
 import { isObject, LONGEST_TIMER_MS, TOOL_TARGETS } from '@countersign/core/internal';
 
 /** Passed to the provider with every request. Each means what it means in the AI SDK. */
-export interface CallSettings {
+interface CallSettings {
   readonly maxOutputTokens?: number;
   readonly temperature?: number;
   readonly topP?: number;

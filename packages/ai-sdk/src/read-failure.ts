@@ -1,6 +1,6 @@
 import { isObject, messageOf } from '@countersign/core/internal';
 
-export interface Failure {
+interface Failure {
   readonly message: string;
   readonly isRetryable: boolean;
   /** How long the provider asked us to wait. */

@@ -3,19 +3,20 @@ export type { ArgumentReader, ReadOptions, ReadResult } from './arguments/types.
 export { messageOf } from './errors.js';
 export { canonicalJson, cloneJson, deepFreeze, isObject, isPlainObject, setOwn } from './json.js';
 export { DEFAULT_LIMITS, LONGEST_TIMER_MS } from './limits.js';
-export { CONSTRAINTS, provideClassSupport, SCHEMA, TOOLS, type ClassSupport, type Constraints } from './providers.js';
+export { CONSTRAINTS, provideClassSupport, SCHEMA, TOOLS, type Constraints } from './providers.js';
 export { resolveSchema, type ResolvedSchema } from './schema/normalize-schema.js';
 export { branchesOf, fieldNamesOf, resolveLocalRef } from './schema/object-root.js';
 export type { StandardIssue, StandardResult, Validator } from './schema/standard-schema.js';
-export { functionIdsOf, isPolicyClass, layersOf, normalizeApproval, type PolicyFunction } from './tool/approval.js';
-export { collectTools, requireTools, toolMethodsOf, withApprovals, type MethodTool } from './tool/collect-tools.js';
+export { functionIdsOf, isPolicyClass, layersOf, type PolicyFunction } from './tool/approval.js';
+export { collectTools, requireTools, toolMethodsOf, withApprovals } from './tool/collect-tools.js';
 export type { GrantedApproval } from './tool/context.js';
 export { bindingOf, defineToolAt, toTool, type Binding } from './tool/define-tool.js';
 export { parseDuration } from './tool/duration.js';
 export { declareApproval, declaredApprovals, declareMethodTool, placeOf } from './tool/method-tools.js';
 export type { ApprovalLayer, FunctionRef } from './tool/spec.js';
-export { wireArguments, wireCallIds, wireName, wireTools, type WireTool, type WireTools } from './wire/index.js';
-export { providerProblems, TOOL_TARGETS, type ProviderProblem, type WireTarget } from './wire/index.js';
+export { wireArguments, wireCallIds, wireName, wireTools, type WireTools } from './wire/index.js';
+export { mapValues } from './wire/subschemas.js';
+export { providerProblems, TOOL_TARGETS, type WireTarget } from './wire/index.js';
 export {
   argumentsText,
   createArgumentReader,

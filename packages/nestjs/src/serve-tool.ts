@@ -22,7 +22,7 @@ import { forModel } from './http-errors.js';
 import { FailedAfterHandler, intercept } from './interceptors.js';
 import { runPipes } from './pipes.js';
 
-export interface Services {
+interface Services {
   readonly container: Container;
   readonly scopes: CallScopes;
   readonly guards: Guards;

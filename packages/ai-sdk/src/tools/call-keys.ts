@@ -2,7 +2,7 @@ import { createHash } from 'node:crypto';
 import { canonicalJson } from '@countersign/core/internal';
 import { partsOf, type HistoryMessage, type Part } from './history.js';
 
-export interface ProposedCall {
+interface ProposedCall {
   /** The name on the wire, as the history has it. */
   readonly toolName: string;
   readonly toolCallId: string;

@@ -1,7 +1,7 @@
 import type { SessionRow } from '@countersign/core';
 import { shorten } from '@countersign/core/internal';
 
-export interface Turn {
+interface Turn {
   readonly role: 'user' | 'assistant' | 'tool';
   readonly text: string;
   /** The tool that gave this result. */

@@ -11,7 +11,7 @@ import { audiencesFor } from './audiences.js';
 import { decide, type Answer } from './decide.js';
 import { asCheckOf, isRequester, toolOf, whyNotEntitled } from './entitlement.js';
 
-export type ApprovalAction = 'approve' | 'reject' | 'withdraw' | 'settle';
+type ApprovalAction = 'approve' | 'reject' | 'withdraw' | 'settle';
 
 export interface ListedApproval extends ApprovalRequest {
   /** What the principal given as `for` may do now. */

@@ -57,7 +57,7 @@ export function callResultOf(call: CallState): CallResult {
   } as CallResult;
 }
 
-export function detailOf(outcome: Outcome): Pick<CallFields, 'value' | 'error' | 'reason'> {
+function detailOf(outcome: Outcome): Pick<CallFields, 'value' | 'error' | 'reason'> {
   if (outcome.status === 'denied') return { reason: outcome.reason };
   if (outcome.status === 'ok') return { value: outcome.format === 'json' ? JSON.parse(outcome.text) : outcome.text };
   const { code, text: message, issues } = outcome;

@@ -3,7 +3,7 @@ import type { PinnedInput } from '../log/log-event.js';
 import type { BoundTool } from '../setup/bind-tool.js';
 import { matchesSnapshot, restoreDefaults } from './pin-input.js';
 
-export type Rebuilt = { readonly input: unknown } | { readonly problem: string };
+type Rebuilt = { readonly input: unknown } | { readonly problem: string };
 
 /** The input that was pinned, as a fresh instance, or why today's code no longer makes it. Throws if a validator does. */
 export async function rebuildInput(tool: BoundTool, pinned: PinnedInput, limits: Limits): Promise<Rebuilt> {

@@ -79,7 +79,7 @@ export interface SessionState {
   effects: number;
 }
 
-export const NO_USAGE: Usage = Object.freeze({ inputTokens: 0, outputTokens: 0, totalTokens: 0 });
+const NO_USAGE: Usage = Object.freeze({ inputTokens: 0, outputTokens: 0, totalTokens: 0 });
 
 export function newRun(id: string, agent: string | undefined, maxSteps: number, calls: CallState[]): RunState {
   return { id, agent, maxSteps, calls, steps: 0, text: '', usage: NO_USAGE, stopped: undefined };

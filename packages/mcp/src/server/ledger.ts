@@ -5,7 +5,7 @@ import { tenantOf } from '@countersign/loop/internal';
 import type { Visit } from './service.js';
 
 /** The call that a repeat means now. */
-export interface Entry {
+interface Entry {
   /** For `runtime.call`. Random, so that a ledger which was pruned never leads back to a finished call. */
   readonly key: string;
   /** Set once the call waits. */

@@ -2,7 +2,7 @@ import MiniSearch from 'minisearch';
 import { termsOf } from './terms.js';
 
 /** What is searched of a tool or a table. */
-export interface Searchable {
+interface Searchable {
   readonly name: string;
   readonly summary: string;
   /** Its parameters or columns, with what is said of them. */

@@ -1,13 +1,10 @@
 import type { JsonSchema } from '@countersign/core';
-import { isObject } from '@countersign/core/internal';
+import { isObject, mapValues } from '@countersign/core/internal';
 
 /** Keywords whose value is data, where a `$ref` means nothing. */
 const DATA = new Set(['const', 'enum', 'default', 'examples']);
 /** Keywords whose keys are names, which may be spelt like a keyword. */
 const MAPS = new Set(['properties', 'patternProperties', 'dependentSchemas', 'dependencies', '$defs', 'definitions']);
-
-const mapValues = (source: object, change: (value: unknown, key: string) => unknown): Record<string, unknown> =>
-  Object.fromEntries(Object.entries(source).map(([key, value]) => [key, change(value, key)]));
 
 /** Splits a schema into what goes `inside` another and what must join that one's `root`, so that each `$ref` holds. */
 export function embedSchema(schema: JsonSchema): { inside: JsonSchema; root: JsonSchema } {

@@ -5,7 +5,7 @@ import { postgresDriver } from './postgres-driver.js';
 import { type Access, readStatement } from './read-statement.js';
 import { sqliteDriver } from './sqlite-driver.js';
 
-export type { PoolLike, QueryResult };
+export type { PoolLike };
 
 export type DatabaseSource = { readonly sqlite: string } | { readonly postgres: string | PoolLike };
 
@@ -18,7 +18,7 @@ export interface DatabaseLimits {
   readonly timeoutMs?: number;
 }
 
-export interface Database {
+interface Database {
   readonly dialect: Dialect;
   query(sql: string, params?: readonly unknown[], signal?: AbortSignal): Promise<QueryResult>;
 }
