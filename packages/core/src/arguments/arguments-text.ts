@@ -16,6 +16,11 @@ export function argumentsText(given: unknown, limits: Limits): { text: string } 
   }
 }
 
+/** One at a time: `Object.entries` would copy the whole of an object that is far past the limits. */
+function* membersOf(value: object): Iterable<[string, unknown]> {
+  for (const key of Object.keys(value)) yield [key, Reflect.get(value, key)];
+}
+
 /** Unlike `JSON.stringify`, it refuses what it cannot keep, and stops at the limits. */
 function writeJson(root: unknown, limits: Limits): string {
   const path: (string | number)[] = [];
@@ -49,7 +54,7 @@ function writeJson(root: unknown, limits: Limits): string {
     if (Array.isArray(value)) writeMembers('[', value.entries(), ']');
     else if (ArrayBuffer.isView(value)) refuse('is binary data; send it as text, such as base64');
     else if ('toJSON' in value && typeof value.toJSON === 'function') write(value.toJSON());
-    else if (kind === 'Object') writeMembers('{', Object.entries(value), '}');
+    else if (kind === 'Object') writeMembers('{', membersOf(value), '}');
     else refuse(`is a ${kind}, which JSON cannot hold; send a plain object or an array`);
     ancestors.delete(value);
   }

@@ -6,6 +6,8 @@ export interface Rule {
   readonly $ref?: string;
   readonly type?: readonly string[];
   readonly enum?: readonly JsonValue[];
+  readonly maxLength?: number;
+  readonly pattern?: string;
   readonly format?: string;
   readonly properties?: Readonly<Record<string, Rule>>;
   readonly patternProperties?: Readonly<Record<string, Rule>>;

@@ -13,20 +13,30 @@ import {
 } from './issue-messages.js';
 import { closestBranch, leafBranches, narrowUnion, requiredOf } from './narrow-union.js';
 import { pointerKeys } from './resolve-refs.js';
+import { spellingHint, withHint } from './spelling-hint.js';
 import type { Issue } from './types.js';
 
 export const MOST_ISSUES = 100;
+const MOST_COUNTED = 10_000;
 
 export interface Fault extends Issue {
   /** A wrong type, a missing field or an unknown key, outside any union. */
   readonly structural: boolean;
+  /** The part of the message that names a misspelling, which a validator's own message lacks. */
+  readonly hint?: string | undefined;
+}
+
+export interface Findings {
+  readonly faults: readonly Fault[];
+  /** Too many to show to a validator, which builds an issue for each and can exhaust the heap on 1 MiB of `{}`. */
+  readonly isFlood: boolean;
 }
 
 /** Explains why a value does not fit. Each kind of fault has its own cap, so that one cannot hide the other. */
-export function findFaults(schema: CompiledSchema, value: JsonValue): Fault[] {
+export function findFaults(schema: CompiledSchema, value: JsonValue): Findings {
   const finder = new FaultFinder(schema);
   finder.visit(schema.root, value, [], false);
-  return finder.faults;
+  return { faults: finder.faults, isFlood: finder.isFlood };
 }
 
 /** The first issue for each path, up to the cap. */
@@ -45,8 +55,12 @@ class FaultFinder {
 
   constructor(private readonly schema: CompiledSchema) {}
 
+  get isFlood(): boolean {
+    return this.#structural >= MOST_ISSUES || this.#other > MOST_COUNTED;
+  }
+
   visit(rule: Rule, value: JsonValue, path: Path, inUnion: boolean): void {
-    if (this.#structural >= MOST_ISSUES || (inUnion && this.#other >= MOST_ISSUES)) return;
+    if (this.#structural >= MOST_ISSUES || (inUnion && this.#other > MOST_COUNTED)) return;
     const error = this.schema.errorOf(rule, value);
     if (!error) return;
     if (rule.type && !allowsType(rule, value)) return this.#wrongType([rule], value, path, !inUnion);
@@ -65,12 +79,17 @@ class FaultFinder {
     const { missingProperty, unevaluatedProperty, propertyName } = error.params as Record<string, string | undefined>;
     const key = missingProperty ?? unevaluatedProperty ?? propertyName ?? [];
     const structural = unevaluatedProperty !== undefined && !inUnion;
-    this.#add([...path, ...pointerKeys(error.instancePath), key].flat(), structural, () => messageFor(error));
+    this.#add([...path, ...pointerKeys(error.instancePath), key].flat(), structural, () => messageFor(error), [
+      [rule],
+      value,
+    ]);
   }
 
-  #add(path: Path, structural: boolean, message: () => string): void {
+  #add(path: Path, structural: boolean, message: () => string, misfit?: [readonly Rule[], JsonValue]): void {
     const rank = structural ? ++this.#structural : ++this.#other;
-    if (rank <= MOST_ISSUES) this.faults.push({ path: formatPath(path), message: message(), structural });
+    if (rank > MOST_ISSUES) return;
+    const hint = misfit && spellingHint(this.schema, ...misfit);
+    this.faults.push({ path: formatPath(path), message: withHint(message(), hint), structural, hint });
   }
 
   #wrongType(rules: readonly Rule[], value: JsonValue, path: Path, structural: boolean): void {
@@ -113,21 +132,28 @@ class FaultFinder {
     const matches = union.filter((branch) => schema.fits(branch, value)).length;
     if (matches > mostMatches) return this.#add(path, false, () => 'fits more than one alternative; send exactly one');
     if (matches > 0) return;
-    if (this.#other >= MOST_ISSUES) return void this.#other++;
+    const isContainer = typeof value === 'object' && value !== null;
+    if (this.#other >= (isContainer ? MOST_COUNTED : MOST_ISSUES)) return void this.#other++;
 
     const all = leafBranches(schema, union);
     const { branches, badTag } = narrowUnion(schema, all, value);
-    if (badTag) return this.#add([...path, badTag.key], false, () => mustBeOneOf(badTag.allowed));
+    if (badTag) {
+      const { key, allowed } = badTag;
+      const tags = all.flatMap((branch) => schema.flatten(branch).flatMap((part) => fieldOf(part, key) ?? []));
+      return this.#add([...path, key], false, () => mustBeOneOf(allowed), [tags, (value as JsonObject)[key] ?? null]);
+    }
     if (branches.length === 0) return this.#wrongType(all, value, path, false);
     if (branches.every((branch) => schema.flatten(branch).some((part) => part.enum))) {
-      return this.#add(path, false, () => `must be ${expectedOf(schema, all)}`);
+      return this.#add(path, false, () => `must be ${expectedOf(schema, all)}`, [all, value]);
     }
-    if (typeof value === 'object' && value !== null) return this.#visitClosest(branches, value, path);
+    if (isContainer) return this.#visitClosest(branches, value, path);
 
     const reasons = new FaultFinder(schema);
     for (const branch of branches) reasons.visit(branch, value, path, true);
-    const messages = new Set(reasons.faults.map(({ message }) => message));
-    if (messages.size > 0) this.#add(path, false, () => [...messages].slice(0, 4).join(', or '));
+    const messages = new Set(
+      reasons.faults.map(({ message, hint }) => (hint ? message.replace(`; ${hint}`, '') : message)),
+    );
+    if (messages.size > 0) this.#add(path, false, () => [...messages].slice(0, 4).join(', or '), [branches, value]);
   }
 
   #visitClosest(branches: readonly Rule[], value: JsonObject | JsonValue[], path: Path): void {

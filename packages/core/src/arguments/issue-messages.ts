@@ -62,6 +62,7 @@ const MESSAGES: Readonly<Record<string, (error: ErrorObject) => string>> = {
 /** Why a quoted number was not read as one. */
 const NUMBER_HINTS: readonly (readonly [RegExp, string])[] = [
   [/(?![0-9])\p{Nd}/u, 'write it with the digits 0-9'],
+  [/[\u2010-\u2015\u2212]\d/, 'write the minus sign as "-"'],
   [/\d[,_'’\s]\d|\d\.\d{3}\.\d/, 'write it without a thousands separator, and with "." as the decimal point'],
   [/\d/, 'write it as a plain decimal, without quotes, a unit or leading zeros'],
 ];

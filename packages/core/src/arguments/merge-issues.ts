@@ -2,6 +2,7 @@ import type { JsonValue } from '../json.js';
 import type { StandardIssue } from '../schema/standard-schema.js';
 import { distinctIssues, MOST_ISSUES, type Fault } from './find-faults.js';
 import { formatPath, shorten } from './format-path.js';
+import { withHint } from './spelling-hint.js';
 import type { Issue } from './types.js';
 
 const LONGEST_MESSAGE = 400;
@@ -28,6 +29,10 @@ export function mergeIssues(faults: readonly Fault[], reported: readonly Standar
     const earlier = added.get(path)?.message;
     const joined = earlier === undefined ? message : earlier.includes(message) ? earlier : `${earlier}; ${message}`;
     added.set(path, { path, message: shorten(joined, LONGEST_MESSAGE) });
+  }
+  for (const { path, hint } of faults) {
+    const message = added.get(path)?.message;
+    if (hint && message?.includes(hint) === false) added.set(path, { path, message: withHint(message, hint) });
   }
   const issues = distinctIssues([...structural, ...added.values()]);
   return issues.length > 0 ? issues : [{ path: '', message: 'refused by the validator, which gave no reason' }];

@@ -1,7 +1,11 @@
 const LONGEST_NAME = 200;
 const MOST_EDITS = 3;
 
-const fold = (name: string): string => name.toLowerCase().replace(/[\s_.-]/g, '');
+const fold = (name: string): string =>
+  name
+    .normalize('NFKC')
+    .toLowerCase()
+    .replace(/[\s\p{Cf}_.-]/gu, '');
 
 /** The candidate that `name` most likely means: the same but for case, separators, a typo or stray text around it. */
 export function nearestName(name: string, candidates: readonly string[]): string | undefined {

@@ -2,7 +2,8 @@ import type { JsonObject, JsonValue } from '../json.js';
 import type { Limits } from '../limits.js';
 import { formatPath, type Path } from './format-path.js';
 import { canonicalText } from './same-arguments.js';
-import { scanJson, type OddNumber, type Scan } from './scan-json.js';
+import { scanJson, type OddNumber } from './scan-json.js';
+import { syntaxProblem } from './syntax-problem.js';
 import type { Issue } from './types.js';
 
 export interface Parsed {
@@ -79,19 +80,4 @@ function parseWith(text: string, numbers: readonly OddNumber[], spell: (odd: Odd
     from = odd.end;
   }
   return JSON.parse(changed + text.slice(from)) as JsonObject;
-}
-
-// The engine's own message quotes the text, so only its position is used.
-function syntaxProblem(text: string, { firstEnd, unfinished }: Scan, error: unknown): string {
-  const reported = / JSON at position (\d+)(?: \(line \d+ column \d+\))?$/.exec((error as Error).message)?.[1];
-  const position = reported === undefined ? undefined : Number(reported);
-  if (text === '') return 'empty; send a JSON object, {} if there are no arguments';
-  if (firstEnd !== undefined && position !== undefined && position >= firstEnd) {
-    return 'more text follows the JSON; send exactly one JSON object per call';
-  }
-  if (unfinished && (position === undefined || position >= text.length)) {
-    return 'the JSON is cut off; send the whole object, shorter if need be';
-  }
-  const place = position === undefined ? '' : ` at character ${position + 1}`;
-  return `not valid JSON${place}; use double quotes, escape quotes and line breaks in strings, and add no comment or trailing comma`;
 }

@@ -2,7 +2,7 @@ import { cloneJson, isObject, type JsonObject } from '../json.js';
 import type { ResolvedSchema } from '../schema/normalize-schema.js';
 import type { StandardResult, Validator } from '../schema/standard-schema.js';
 import { compileSchema, type CompiledSchema } from './compiled-schema.js';
-import { distinctIssues, findFaults, MOST_ISSUES, type Fault } from './find-faults.js';
+import { distinctIssues, findFaults, MOST_ISSUES, type Findings } from './find-faults.js';
 import { formatPath } from './format-path.js';
 import { wrongType } from './issue-messages.js';
 import { mergeIssues } from './merge-issues.js';
@@ -13,10 +13,9 @@ import { repairValue } from './repair-value.js';
 import { exceedsBytes, tooLarge } from './scan-json.js';
 import type { ArgumentReader, Issue, ReadOptions, ReadResult, Repair } from './types.js';
 
-interface Checked {
+interface Checked extends Findings {
   readonly value: JsonObject;
   readonly repairs: readonly Repair[];
-  readonly faults: readonly Fault[];
 }
 
 const refuse = (issues: readonly Issue[]): ReadResult => ({ ok: false, issues: distinctIssues(issues) });
@@ -34,6 +33,7 @@ export function createArgumentReader({ json, validate, convert }: ResolvedSchema
     const losses = parsed.written !== undefined || checked.repairs.length > 0 ? findLosses(checked, options) : [];
     if (losses.length > 0)
       return refuse([...checked.faults.filter((fault) => !validate || fault.structural), ...losses]);
+    if (checked.isFlood) return refuse([...checked.faults.filter((fault) => fault.structural), ...checked.faults]);
     if (validate) return buildInput(validate, checked);
     if (checked.faults.length > 0) return refuse(checked.faults);
     if (convert) return buildInput(convert, checked);
@@ -43,17 +43,23 @@ export function createArgumentReader({ json, validate, convert }: ResolvedSchema
 
 function check(schema: CompiledSchema, parsed: Parsed, repairs: Repair[], options: ReadOptions, size: number): Checked {
   const sent = parsed.value as JsonObject;
-  if (schema.fits(schema.root, sent)) return { value: sent, repairs, faults: [] };
-  if (!options.repair) return { value: sent, repairs, faults: findFaults(schema, sent) };
+  if (schema.fits(schema.root, sent)) return { value: sent, repairs, faults: [], isFlood: false };
+  if (!options.repair) return { value: sent, repairs, ...findFaults(schema, sent) };
 
   const repaired = repairValue(schema, parsed, options.limits, size);
-  const faults = findFaults(schema, repaired.value).map((fault) => {
+  const found = findFaults(schema, repaired.value);
+  const faults = found.faults.map((fault) => {
     const inner = repaired.undecoded.get(fault.path);
     if (!inner) return fault;
     const place = inner.path === fault.path ? '' : `${inner.path} `;
     return { ...fault, message: `${fault.message}; inside the string, ${place}${inner.message}` };
   });
-  return { value: repaired.value as JsonObject, repairs: [...repairs, ...repaired.repairs], faults };
+  return {
+    value: repaired.value as JsonObject,
+    repairs: [...repairs, ...repaired.repairs],
+    faults,
+    isFlood: found.isFlood,
+  };
 }
 
 /** What the logged arguments could not carry: a rounded number, or growth past the limit. */

@@ -78,7 +78,9 @@ describe('repairs', () => {
   });
 
   it('are not made when two readings are as good', () => {
-    expect(readField({ anyOf: [{ const: 'mb' }, { const: 'MB' }] }, '"Mb"')).toBe('v: must be one of "mb", "MB"');
+    expect(readField({ anyOf: [{ const: 'mb' }, { const: 'MB' }] }, '"Mb"')).toBe(
+      'v: must be one of "mb", "MB"; letter case matters',
+    );
   });
 
   it.each(['1.0', '1.10', '1e3'])('do not respell %s for a string field', (text) => {
