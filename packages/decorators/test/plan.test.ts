@@ -160,6 +160,8 @@ describe('the plan', () => {
 
   it('takes no inherited value for a field', async () => {
     expect(await issuesOf(Box, Object.create(box))).toEqual(['size: is required']);
+    const hidden: object = Object.create(Object.defineProperty({}, 'label', { value: 'inherited' }));
+    expect(await read(Box, Object.assign(hidden, box))).toEqual(box);
   });
 
   it('runs a custom rule once for invalid input', async () => {

@@ -54,7 +54,8 @@ function common(metadata: Metadata, { name }: Constraint): Pick<Rule, 'name' | '
 function builtInRule(metadata: Metadata, constraint: Constraint, builtIn: BuiltIn): Rule {
   const validator = new (constraint.target as new () => Required<ValidatorConstraintInterface>)();
   const constraints = metadata.constraints ?? [];
-  const also = (value: unknown): boolean => builtIn.also?.(value as never, constraints as never) ?? true;
+  const { also } = builtIn;
+  const fits = (value: unknown): boolean => also?.(value as never, constraints as never) ?? true;
   const sentence = (): string => {
     if (builtIn.message) return builtIn.message(constraints as never);
     const args = { value: WITHHELD, constraints, targetName: '', object: {}, property: metadata.propertyName };
@@ -71,10 +72,11 @@ function builtInRule(metadata: Metadata, constraint: Constraint, builtIn: BuiltI
     test(value, args) {
       try {
         const answer = validator.validate(value, args);
+        if (answer === true) return !also || fits(value);
         // An application's async rule can bear a built-in name, and its promise is not yet a yes.
         if (typeof answer === 'object' && answer)
-          return Promise.resolve(answer).then((passed) => passed && also(value));
-        return answer && also(value);
+          return Promise.resolve(answer).then((passed) => passed && fits(value));
+        return answer && fits(value);
       } catch {
         // Some throw on odd input: maxDecimalPlaces on 1e-7, and the byte counters on a lone surrogate.
         return false;

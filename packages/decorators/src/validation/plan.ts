@@ -74,11 +74,17 @@ function dtoReader({ type, fields, names }: Model, readerOf: ReaderOf): Reader {
   }));
   return (sent, depth, pending) => {
     if (depth >= DEEPEST || !isObject(sent)) return INVALID;
-    for (const key in sent) if (!names.has(key)) return INVALID;
+    // V8 answers these for free inside for-in. Counting then finds an inherited value, without a look-up for each field.
+    let unread = 0;
+    for (const key in sent) {
+      if (!names.has(key) || !Object.prototype.hasOwnProperty.call(sent, key)) return INVALID;
+      if (sent[key] !== undefined) unread++;
+    }
     const instance = new type() as Record<string, unknown>;
     pending.push({ check, instance });
     for (const { property, required, nullable, read } of steps) {
-      const given = Object.hasOwn(sent, property) ? sent[property] : undefined;
+      const given = sent[property];
+      if (given !== undefined && --unread < 0) return INVALID;
       if (given !== undefined && given !== null) {
         const value = read(given, depth + 1, pending);
         if (value === INVALID) return INVALID;
