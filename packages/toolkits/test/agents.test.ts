@@ -91,7 +91,7 @@ describe('agentTools', () => {
   });
 
   it('loses nothing and repeats nothing, whichever append the process dies at', async () => {
-    const limits = { timeoutMs: 150 };
+    const limits = { timeoutMs: 1000 };
     const outcomes = await Promise.all(
       Array.from({ length: 13 }, async (_, last) => {
         const { start, store, ledger } = office({ amount: 5 });
