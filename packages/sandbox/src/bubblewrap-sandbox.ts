@@ -1,6 +1,6 @@
-import { existsSync, lstatSync, readlinkSync, realpathSync } from 'node:fs';
+import { existsSync, lstatSync, readdirSync, readFileSync, readlinkSync, realpathSync } from 'node:fs';
 import { homedir, tmpdir } from 'node:os';
-import { isAbsolute, posix } from 'node:path';
+import { dirname, isAbsolute, join, posix } from 'node:path';
 import { CountersignError, type SandboxBackend } from '@countersign/core';
 import { hostBackend } from './host/host-backend.js';
 import { canPinDirectories } from './host/locate.js';
@@ -51,8 +51,21 @@ function systemMounts(): string[] {
     ),
     ...hidden.flatMap((path) => ['--tmpfs', path, '--remount-ro', path]),
     // A link where it can be, since some builds find their libraries from where they are.
-    ...[isNodeShown[0] && !isNodeShown[1] ? '--symlink' : '--ro-bind', node, NODE],
+    ...(isNodeShown[0] && !isNodeShown[1]
+      ? ['--symlink', node, NODE]
+      : ['--ro-bind', node, NODE, ...librariesOf(node)]),
   ];
+}
+
+/** Some builds, such as conda's, load libraries from `../lib`. Only those that this process has loaded are shown. */
+function librariesOf(node: string): string[] {
+  const folder = join(dirname(node), '../lib');
+  if (!existsSync(folder)) return [];
+  const loaded = readFileSync('/proc/self/maps', 'utf8');
+  return readdirSync(folder)
+    .map((name) => ({ path: join(folder, name), inside: join(dirname(NODE), '../lib', name) }))
+    .filter(({ path }) => existsSync(path) && loaded.includes(` ${realpathSync(path)}\n`))
+    .flatMap(({ path, inside }) => ['--ro-bind', path, inside]);
 }
 
 /** Isolation on Linux: commands see the system's programs and the workspace, write only there, and have no network. */
