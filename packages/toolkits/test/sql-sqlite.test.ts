@@ -264,7 +264,9 @@ describe('an application on the CommonJS build', () => {
       const [[worker]] = workersOf(parent.pid);
       parent.kill('SIGKILL');
       await until(() => !workers().some(([pid]) => pid === worker));
-      expect(isReading()).toBe(false);
+      // A dying process leaves the process list a moment before the kernel lets go of its file locks.
+      await until(() => !isReading());
+      expect(probe.prepare('SELECT count(*) AS n FROM orders').get().n).toBe(3);
     } finally {
       parent.kill('SIGKILL');
       probe.close();
