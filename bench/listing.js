@@ -9,6 +9,7 @@ import { createRuntime } from '@countersign/loop';
 import { postgresStore, sqliteStore } from '@countersign/store';
 import Libsql from 'libsql';
 import pg from 'pg';
+import { median } from './figures.js';
 
 const SIZES = [10_000, 100_000];
 const ORIGINALS = 200;
@@ -101,8 +102,6 @@ async function timeList({ runtime, store }) {
   assert.equal(items.length, PAGE);
   return { list, index };
 }
-
-const median = (times) => times.toSorted((a, b) => a - b)[times.length >> 1];
 
 async function measure(name, open) {
   const sites = [];
