@@ -31,3 +31,7 @@ export { encodeResult, shorten, truncateResult, type EncodedResult } from './res
 export { EncodingError, kindOf, toJsonValue } from './results/to-json-value.js';
 export { isDelegation } from './results/delegation.js';
 export { toolkitOf, toolkitSetupOf, toolsOfToolkit, type ToolkitSetup } from './tool/toolkit.js';
+export { loadPeer, missingPeer } from './load-peer.js';
+export { checkOptions, optionMistakes } from './options/check-options.js';
+export { is, type OptionRule, type OptionRules } from './options/rules.js';
+export { snakeCase } from './tool/snake-case.js';
