@@ -20,7 +20,8 @@ export function toolOf(env: Environment, call: CallState): BoundTool | undefined
 /** Runs validators or approver rules for a waiting call, in the same context as its first checks. */
 export function asCheckOf<T>(env: Environment, call: CallState, next: () => Promise<T>): Promise<T> {
   const tool = toolOf(env, call)?.spec;
-  return tool ? env.around({ kind: 'check', callId: call.id, tool, principal: call.request!.requester }, next) : next();
+  const principal = call.request!.requester;
+  return tool ? env.around({ kind: 'check', callId: call.id, tool, principal }, next) : env.runAs(principal, next);
 }
 
 /** The tool's present rules that were not logged with the request. */

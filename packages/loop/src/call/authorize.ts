@@ -42,7 +42,7 @@ export async function offeredTools(
   const verdicts = await Promise.all(
     specs.map(async (spec) => {
       try {
-        return await allows(spec, ctx);
+        return await env.runAs(principal, async () => allows(spec, ctx));
       } catch (error) {
         env.report(error, { tool: spec.name });
         return false;

@@ -1,3 +1,4 @@
+import { UnknownOutcomeError } from '@countersign/core';
 import type { CallStarted } from '../log/log-event.js';
 import type { Drive } from '../run/drive.js';
 import { CallContext } from './call-context.js';
@@ -12,6 +13,10 @@ export type Execution = { readonly ctx: CallContext } & (
   | { readonly skipped: Interruption }
 );
 
+/** A context may hold a transaction, whose failed commit leaves the effect in doubt. */
+const contextFailed = (cause: unknown): Error =>
+  new UnknownOutcomeError('context failed after the handler had returned.', { cause });
+
 /** The only place where a handler runs. It never rejects. */
 export async function execute(drive: Drive, { call, verdict }: ClearedCall, started: CallStarted): Promise<Execution> {
   const ctx = new CallContext(drive, call, verdict.principal);
@@ -23,7 +28,8 @@ export async function execute(drive: Drive, { call, verdict }: ClearedCall, star
   const { handler } = verdict.tool;
   const work = (async (): Promise<Ending> => {
     try {
-      return { returned: await handler(verdict.input, ctx) };
+      const run = async (): Promise<unknown> => handler(verdict.input, ctx);
+      return { returned: await drive.env.runAs(verdict.principal, run, contextFailed) };
     } catch (threw) {
       return { threw };
     }

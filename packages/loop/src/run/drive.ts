@@ -91,7 +91,7 @@ export class Drive {
   private async refresh(stored: Principal | undefined): Promise<Principal | undefined | typeof GONE> {
     const { refreshPrincipal } = this.env.options;
     if (!stored || !refreshPrincipal) return stored;
-    const given = await refreshPrincipal(stored);
+    const given = await this.env.runAs(stored, async () => refreshPrincipal(stored));
     const current = given ? requirePrincipal(given, 'The result of refreshPrincipal') : undefined;
     return current && sameIdentity(current, stored) ? current : GONE;
   }

@@ -39,6 +39,7 @@ const RUNTIME: Record<keyof RuntimeOptions, Check> = {
   authorize: FUNCTION,
   policy: FUNCTION,
   refreshPrincipal: FUNCTION,
+  context: FUNCTION,
   repair: FLAG,
   limits: OBJECT,
   secret: [

@@ -1,4 +1,4 @@
-import { CountersignError, type Limits } from '@countersign/core';
+import { CountersignError, type Limits, type Principal } from '@countersign/core';
 import { DEFAULT_LIMITS } from '@countersign/core/internal';
 import { UnsavedResults } from '../call/unsaved-results.js';
 import { publicEventsOf, type EventListener, type RuntimeEvent } from '../events.js';
@@ -9,6 +9,7 @@ import { IN_MEMORY, memoryStore } from '../store/memory-store.js';
 import type { Store } from '../store/store.js';
 import { inSpan, type SpanPlan } from '../telemetry.js';
 import { wrap, type Work, type Wrapper } from './around.js';
+import { runInContext } from './caller-context.js';
 import { checkOptions } from './check-options.js';
 import type { ErrorContext, RuntimeOptions } from './options.js';
 import { createRegistry, type Registry } from './registry.js';
@@ -64,7 +65,17 @@ export class Environment {
   }
 
   around<T>(work: Work, next: () => Promise<T>): Promise<T> {
-    return this.wrappers.length === 0 ? next() : wrap(this.wrappers, work, next);
+    return this.runAs(work.principal, () => wrap(this.wrappers, work, next));
+  }
+
+  /** Runs the application's code in the requester's context. */
+  runAs<T>(
+    principal: Principal | undefined,
+    work: () => Promise<T>,
+    onLateFailure?: (cause: unknown) => unknown,
+  ): Promise<T> {
+    const { context } = this.options;
+    return context ? runInContext(context, principal, work, onLateFailure) : work();
   }
 
   traced<T>(plan: () => SpanPlan<T>, work: () => Promise<T>): Promise<T> {

@@ -3,6 +3,7 @@ import type { RuntimeEvent } from '../events.js';
 import type { Caller } from '../principal.js';
 import type { Store } from '../store/store.js';
 import type { TelemetryOptions } from '../telemetry.js';
+import type { CallerContext } from './caller-context.js';
 
 export interface AgentOptions {
   readonly description?: string;
@@ -60,6 +61,8 @@ export interface RuntimeOptions {
    * approval stands.
    */
   readonly refreshPrincipal?: (principal: Principal) => Caller | null | undefined | Promise<Caller | null | undefined>;
+  /** Wraps all of the application's code that runs for a call, with the call's requester. */
+  readonly context?: CallerContext;
   /** Default true. */
   readonly repair?: boolean;
   readonly limits?: Partial<Limits>;

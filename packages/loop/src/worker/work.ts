@@ -1,6 +1,7 @@
 import type { ErrorCode } from '@countersign/core';
 import type { ToolRuntime } from '../runtime.js';
 import type { Environment } from '../setup/environment.js';
+import { inCleanContext } from './clean-context.js';
 
 /** Drains a worker. It does not reject. */
 export type Stop = () => Promise<void>;
@@ -34,7 +35,7 @@ export function workOf(
     ...settings,
     env,
     resume: (sessionId) =>
-      runtime.resume(sessionId).then(
+      inCleanContext(() => runtime.resume(sessionId)).then(
         () => undefined,
         // A session that has been removed needs nothing more.
         (error: unknown) => (isCoded(error, 'not_found') ? undefined : env.report(error, { sessionId })),
