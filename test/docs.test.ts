@@ -14,6 +14,7 @@ const inFolder = (folder: string): string[] => readdirSync(join(root, folder)).m
 
 const pages = [
   'README.md',
+  'CONTRIBUTING.md',
   ...inFolder('docs'),
   ...inFolder('examples').map((example) => `${example}/README.md`),
 ].filter((page) => page.endsWith('.md') && existsSync(join(root, page)));
