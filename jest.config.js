@@ -1,7 +1,13 @@
+import { availableParallelism } from 'node:os';
+
 /** @type {import('jest').Config} */
 export default {
   testEnvironment: 'node',
   testMatch: ['<rootDir>/{packages,examples}/*/test/**/*.test.ts', '<rootDir>/test/**/*.test.ts'],
+  // `npm run test:races` runs the long ones.
+  testPathIgnorePatterns: ['/node_modules/', '\\.race\\.test\\.ts$'],
+  // Jest's default leaves a core free, which on two cores runs one file at a time.
+  maxWorkers: Math.max(2, availableParallelism() - 1),
   modulePathIgnorePatterns: ['/dist/'],
   testTimeout: 30_000,
   extensionsToTreatAsEsm: ['.ts'],
