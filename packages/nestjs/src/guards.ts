@@ -11,6 +11,9 @@ const fixFor = (name: string): string =>
   `If the guard only authenticates, pass skipGuards: [${name}] to CountersignModule, and refreshPrincipal to notice ` +
   'a user who has lost access. Otherwise branch on isToolCall(context) in the guard.';
 
+/** These say "not now", which is no verdict on the caller. */
+const TRY_LATER: ReadonlySet<number> = new Set([HttpStatus.REQUEST_TIMEOUT, HttpStatus.TOO_MANY_REQUESTS]);
+
 export class Guards {
   private readonly warned = new Set<string>();
 
@@ -24,7 +27,7 @@ export class Guards {
     throw new CountersignError('invalid_setup', message);
   }
 
-  /** Asks each guard in turn, until one refuses. Rejects if one throws anything but a 4xx. */
+  /** Asks each guard in turn, until one refuses. Rejects if one throws 408, 429, or anything but a 4xx. */
   async allow(site: Site, guards: readonly Dependency[], scope: CallScope): Promise<boolean> {
     for (const guard of guards) {
       // With no principal nobody has been authenticated, so there is nothing to take the guard's place.
@@ -44,6 +47,10 @@ export class Guards {
       if (!isClientError(cause)) {
         const message = `${site.place}: the guard ${guard.name} threw "${messageOf(cause)}", so the tool is refused.`;
         throw new Error(`${message} ${fixFor(guard.name)}`, { cause });
+      }
+      if (TRY_LATER.has(cause.getStatus())) {
+        const message = `${site.place}: the guard ${guard.name} threw ${cause.getStatus()}, so the call cannot run now.`;
+        throw new Error(`${message} If the guard limits HTTP requests only, list it in skipGuards.`, { cause });
       }
       isUnauthenticated = cause.getStatus() === HttpStatus.UNAUTHORIZED;
     }

@@ -6,6 +6,7 @@ import { isToolCall, ToolRuntime } from '@countersign/nestjs';
 import {
   Controller,
   ForbiddenException,
+  HttpException,
   Injectable,
   Post,
   Req,
@@ -121,6 +122,27 @@ describe('guards', () => {
     expect((await runtime.resume(waiting.sessionId)).calls).toMatchObject([{ reason: 'forbidden' }]);
     expect(app.get(Desk).paid).toBe(0);
   });
+
+  it.each([408, 429])(
+    'do not refuse the caller by throwing %d: the call fails, and may be made again',
+    async (status) => {
+      let isBusy = true;
+      let runs = 0;
+      const limit = { canActivate: () => !isBusy || Promise.reject(new HttpException('Busy.', status)) };
+      @Injectable()
+      class Tools {
+        @Tool() @UseGuards(limit) act() {
+          runs++;
+        }
+      }
+      const { call, logs } = await boot({ providers: [Tools] });
+      expect(await call('act')).toMatchObject({ error: { code: 'policy_failed' } });
+      expect(logs).toEqual([expect.stringContaining(`Tools.act: the guard Object threw ${status}`)]);
+      isBusy = false;
+      await call('act');
+      expect(runs).toBe(1);
+    },
+  );
 
   it('refuse quietly with a 4xx, and fail closed with the fix when they break', async () => {
     class Strict {
