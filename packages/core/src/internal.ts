@@ -13,6 +13,7 @@ export type { GrantedApproval } from './tool/context.js';
 export { bindingOf, defineToolAt, toTool, type Binding } from './tool/define-tool.js';
 export { parseDuration } from './tool/duration.js';
 export { declareApproval, declaredApprovals, declareMethodTool, placeOf } from './tool/method-tools.js';
+export { definitionsOf, recordFunction, type MethodDefinition } from './tool/method-tools.js';
 export type { ApprovalLayer, FunctionRef } from './tool/spec.js';
 export { wireArguments, wireCallIds, wireName, wireTools, type WireTools } from './wire/index.js';
 export { mapValues } from './wire/subschemas.js';

@@ -1,6 +1,7 @@
 import type { ApprovalPolicy } from '@countersign/core';
 import { declareApproval } from '@countersign/core/internal';
 import { requireParentheses, siteOf, type ClassOrMethodDecorator } from './decorator-site.js';
+import { trackWrappers } from './track-wrappers.js';
 
 /** Makes calls of a tool, or of every tool of a class, wait for a person. With no policy, every call waits. */
 export function Approval<Input = unknown>(policy?: ApprovalPolicy<Input>): ClassOrMethodDecorator;
@@ -16,6 +17,7 @@ export function Approval(...args: unknown[]): ClassOrMethodDecorator {
         `${place}: @Approval cannot guard this ${kind}. Put it on a tool's class or instance method.`,
       );
     }
+    if (member !== undefined) trackWrappers(prototype, member, target[2] as PropertyDescriptor);
     declareApproval(prototype, member, policy);
   };
 }

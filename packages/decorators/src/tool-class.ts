@@ -3,6 +3,7 @@ import {
   declaredApprovals,
   defineToolAt,
   placeOf,
+  recordFunction,
   requireTools,
   TOOLS,
   withApprovals,
@@ -23,6 +24,8 @@ export function declareClassTool(type: Class, options: Options): void {
   Object.defineProperty(type, OPTIONS, { value: options });
   Object.defineProperty(type, TOOLS, { value: toolsOfClass });
   Object.defineProperty(type.prototype, TOOLS, { value: refuseInstance });
+  // A class decorator above this one may still wrap it.
+  recordFunction(type.prototype as object, 'execute', (type.prototype as Partial<Executable>).execute);
 }
 
 function toolsOfClass(this: Class): DefinedTool[] {

@@ -4,6 +4,7 @@ import { requireParentheses, siteOf, type ClassOrMethodDecorator } from './decor
 import type { Class } from './model/types.js';
 import { declareClassTool, HAS_TOOL_METHODS } from './tool-class.js';
 import { describeMethod } from './tool-method.js';
+import { trackWrappers } from './track-wrappers.js';
 
 /** The options of `defineTool`. The name defaults to that of the class or method, in snake_case. */
 export interface ToolDecoratorOptions<Input = unknown> extends Partial<Omit<ToolOptions, 'approval' | 'handler'>> {
@@ -27,6 +28,7 @@ export function Tool(...args: unknown[]): ClassOrMethodDecorator {
     if ('handler' in options) throw new TypeError(`${place}: the ${kind} is the handler. Remove "handler" from @Tool.`);
     if (member === undefined) return declareClassTool(target[0] as Class, options);
     const method = (target[2] as PropertyDescriptor).value as () => unknown;
+    trackWrappers(prototype, member, target[2] as PropertyDescriptor);
     Reflect.defineMetadata(HAS_TOOL_METHODS, true, prototype);
     declareMethodTool(prototype, member, () => describeMethod({ prototype, member, method, place }, options));
   };

@@ -15,6 +15,7 @@ import type { InstanceWrapper } from '@nestjs/core/injector/instance-wrapper.js'
 import type { Module } from '@nestjs/core/injector/module.js';
 import type { CallScope, Site } from './call-scope.js';
 import { given, isSingleton, type Container, type Dependency } from './container.js';
+import { siteOf } from './site-metadata.js';
 
 export interface FoundTool {
   readonly tool: DefinedTool;
@@ -104,10 +105,7 @@ class Discovery {
       return this.addMethods(type, given(source), host);
     }
     for (const tool of collectTools(source, (mistake) => this.mistakes.push(mistake))) {
-      const method: unknown = isClass(type) && (type.prototype.execute ?? type.prototype.call);
-      const site = typeof method === 'function' ? { place: (type as Type).name, type, method } : undefined;
-      const bare = { place: `Tool "${tool.name}"`, type: DefinedTools, method: bindingOf(tool)!.handler ?? tool };
-      this.found.push({ tool, host, site: (site ?? bare) as Site });
+      this.attempt(() => this.found.push({ tool, host, site: siteOfTool(tool, type) }));
     }
   }
 
@@ -118,7 +116,7 @@ class Discovery {
   }
 
   private addMethods(type: Type, receiver: Dependency, host: Module | undefined): void {
-    const prototype = type.prototype as Record<string | symbol, Site['method']>;
+    const prototype = type.prototype as object;
     for (const { member, place, options, argumentsFor } of toolMethodsOf(prototype, (work) => this.attempt(work))) {
       const invoke: FoundTool['invoke'] = async (input, ctx, scope) => {
         const instance = await receiver.get(scope);
@@ -128,8 +126,9 @@ class Discovery {
           `${placeOf(type, member)}: the provider that replaces ${type.name} lacks this method. Add it.`,
         );
       };
-      const site = { place, type, method: prototype[member]! };
-      this.attempt(() => this.found.push({ tool: defineToolAt(place, options), site, host, invoke }));
+      this.attempt(() => {
+        this.found.push({ tool: defineToolAt(place, options), site: siteOf(place, type, member), host, invoke });
+      });
     }
   }
 
@@ -144,6 +143,14 @@ class Discovery {
   private refuse(message: string): void {
     this.mistakes.push(new TypeError(message));
   }
+}
+
+/** For a tool class, a `BaseTool`, or a tool that was declared without a class. */
+function siteOfTool(tool: DefinedTool, type: unknown): Site {
+  const member = isClass(type) && ['execute', 'call'].find((name) => typeof type.prototype[name] === 'function');
+  if (member) return siteOf(type.name, type, member);
+  const method = (bindingOf(tool)!.handler ?? tool) as Site['method'];
+  return { place: `Tool "${tool.name}"`, type: DefinedTools, method };
 }
 
 /** A `BaseTool` or a toolkit. */

@@ -8,6 +8,8 @@ interface Declarations {
   readonly tools: Map<string | symbol, DescribeTool>;
   /** The class's own policies are under `undefined`. */
   readonly approvals: Map<string | symbol | undefined, unknown[]>;
+  /** The functions that each method has been while decorators wrapped it, from the innermost. */
+  readonly functions: Map<string | symbol, Set<unknown>>;
 }
 
 const DECLARATIONS: unique symbol = Symbol.for('countersign.declarations');
@@ -17,7 +19,7 @@ function ownDeclarations(prototype: object): Declarations | undefined {
 }
 
 function declarationsFor(prototype: object): Declarations {
-  const declarations = ownDeclarations(prototype) ?? { tools: new Map(), approvals: new Map() };
+  const declarations = ownDeclarations(prototype) ?? { tools: new Map(), approvals: new Map(), functions: new Map() };
   Object.defineProperty(prototype, DECLARATIONS, { value: declarations });
   return declarations;
 }
@@ -76,4 +78,30 @@ export function declaredApprovals(target: object, member: string | symbol): unkn
 export function membersWithApproval(target: object): (string | symbol)[] {
   const members = inherited(target).flatMap(({ approvals }) => [...approvals.keys()]);
   return [...new Set(members)].filter((member) => member !== undefined);
+}
+
+/** Remembers a function that a method has been. Nest keeps guards on the function, where a wrapper hides them. */
+export function recordFunction(prototype: object, member: string | symbol, method: unknown): void {
+  const { functions } = declarationsFor(prototype);
+  functions.set(member, (functions.get(member) ?? new Set()).add(method));
+}
+
+/** A method as one class defines it. */
+export interface MethodDefinition {
+  readonly prototype: object;
+  /** Whether this class has `@Tool` on the method. */
+  readonly isTool: boolean;
+  /** From the innermost function to the one that the class has now. */
+  readonly functions: readonly object[];
+}
+
+/** The definitions of a method, from the base class down to `prototype`'s own. */
+export function definitionsOf(prototype: object | null, member: string | symbol): MethodDefinition[] {
+  if (prototype === null) return [];
+  const parents = definitionsOf(Object.getPrototypeOf(prototype) as object | null, member);
+  if (!Object.hasOwn(prototype, member)) return parents;
+  const own = ownDeclarations(prototype);
+  const seen = new Set(own?.functions.get(member)).add(Reflect.get(prototype, member));
+  const functions = [...seen].filter((method) => typeof method === 'function');
+  return [...parents, { prototype, isTool: own?.tools.has(member) ?? false, functions }];
 }
