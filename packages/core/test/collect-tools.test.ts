@@ -72,7 +72,7 @@ describe('BaseTool', () => {
     class Spaced extends Clock {
       override name = 'wall clock';
     }
-    expect(() => collectTools(Spaced)).toThrow('Spaced: the name must be');
+    expect(() => collectTools(Spaced)).toThrow('Spaced: name must be');
   });
 });
 

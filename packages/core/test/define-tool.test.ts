@@ -151,10 +151,10 @@ describe('a spec as a decorator', () => {
 
 describe('a mistake in the options', () => {
   it.each<[object, string]>([
-    [{ name: '' }, 'the name must be'],
-    [{ name: 'two words' }, 'the name must be'],
-    [{ name: 'search\n' }, 'the name must be'],
-    [{ name: 'x'.repeat(129) }, 'the name must be'],
+    [{ name: '' }, 'name must be 1 to 128'],
+    [{ name: 'two words' }, 'name must be 1 to 128'],
+    [{ name: 'search\n' }, 'name must be 1 to 128'],
+    [{ name: 'x'.repeat(129) }, 'name must be 1 to 128'],
     [{ aproval: 'always' }, 'Tool "search": there is no option "aproval"'],
     [{ inputSchema: undefined }, 'Use {} for a tool with no input'],
     [{ inputSchema: String }, 'input must be an object'],

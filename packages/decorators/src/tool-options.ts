@@ -1,3 +1,4 @@
+import { snakeCase } from '@countersign/core/internal';
 import { isClass } from './decorator-site.js';
 import { membersOf } from './model/members.js';
 import type { Class } from './model/types.js';
@@ -19,8 +20,4 @@ export function completeOptions(options: Options, codeName: string): Options {
 export function isDto(source: unknown): source is Class {
   if (typeof source !== 'function' || !source.prototype || '~standard' in source) return false;
   return isClass(source) || membersOf(source as Class).length > 0;
-}
-
-function snakeCase(name: string): string {
-  return name.replace(/(?<=[a-z\d])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])/g, '_').toLowerCase();
 }

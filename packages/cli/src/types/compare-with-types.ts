@@ -1,8 +1,8 @@
 import { resolve } from 'node:path';
 import type { ToolSpec } from '@countersign/core';
+import { loadPeer } from '@countersign/core/internal';
 import type ts from 'typescript';
 import { compareDto, type Severity } from './compare-dto.js';
-import { loadPeer } from './compiler.js';
 import { findTools, type DeclaredTool } from './find-tools.js';
 import { programOf } from './program-of.js';
 import { shapesOfSchema, type SchemaNode } from './shapes.js';
@@ -24,7 +24,8 @@ export interface Finding {
 
 /** Compares each reflected schema with the compiler's view of its class. `compared` names the tools that have both. */
 export async function compareWithTypes(options: CompareOptions): Promise<{ findings: Finding[]; compared: string[] }> {
-  const ts = await loadPeer('typescript', 'Comparing schemas with types', () => import('typescript'));
+  const loaded = await loadPeer('Comparing schemas with types', '--save-dev typescript', () => import('typescript'));
+  const ts = loaded.default ?? loaded;
   if (typeof ts.createProgram !== 'function') {
     throw new Error(`TypeScript ${ts.version} has no compiler API to compare types with. Install TypeScript 5.9 or 6.`);
   }

@@ -1,6 +1,5 @@
 import { existsSync } from 'node:fs';
 import { dirname, relative, resolve } from 'node:path';
-import { messageOf } from '@countersign/core/internal';
 import type ts from 'typescript';
 
 /** The compiler's API. It is passed around, because two copies give different numbers to the same flags. */
@@ -12,19 +11,6 @@ export interface TypeView {
 }
 
 export const isTypeScript = (path: string): boolean => /\.[cm]?tsx?$/.test(path);
-
-export async function loadPeer<Module>(name: string, purpose: string, load: () => Promise<Module>): Promise<Module> {
-  try {
-    const loaded = (await load()) as Module & { default?: Module };
-    return loaded.default ?? loaded;
-  } catch (cause) {
-    throw new Error(
-      `${purpose} needs the package ${name}, which did not load (${messageOf(cause).split('\n')[0]}). ` +
-        `Run: npm install --save-dev ${name}`,
-      { cause },
-    );
-  }
-}
 
 // The other faults of a configuration are the build's to report, and may only mean another compiler version.
 const UNREADABLE_BASE = [5083, 6053];

@@ -1,3 +1,4 @@
+import { snakeCase } from '@countersign/core/internal';
 import type ts from 'typescript';
 import { lineOf, resolveAlias, type TypeView } from './compiler.js';
 import { calleeOf, decoratorsOf, instanceOf, optionOf, textOf } from './read-decorators.js';
@@ -64,9 +65,4 @@ function dtoOf(view: TypeView, method: ts.MethodDeclaration, given: ts.Node | un
   const symbol = input?.getSymbol();
   if (!symbol || !(symbol.flags & ts.SymbolFlags.Class)) return undefined;
   return checker.getTypeOfSymbol(symbol).getProperty('~standard') ? undefined : input;
-}
-
-/** As `@Tool` makes a default name. */
-function snakeCase(name: string): string {
-  return name.replace(/(?<=[a-z\d])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])/g, '_').toLowerCase();
 }

@@ -1,9 +1,9 @@
 import { existsSync } from 'node:fs';
 import { resolve } from 'node:path';
 import type { JsonSchema } from '@countersign/core';
-import { branchesOf } from '@countersign/core/internal';
+import { branchesOf, checkOptions, is, loadPeer, type OptionRules } from '@countersign/core/internal';
 import type ts from 'typescript';
-import { describeDiagnostic, loadPeer, readConfig, readingOptions, resolveAlias, type TypeView } from './compiler.js';
+import { describeDiagnostic, readConfig, readingOptions, resolveAlias, type TypeView } from './compiler.js';
 import { generateSchema, type Library } from './generate-schema.js';
 import { tidySchema } from './tidy-schema.js';
 
@@ -16,16 +16,25 @@ export interface SchemaFromTypeOptions {
   readonly tsconfig?: string;
 }
 
+const RULES: OptionRules<SchemaFromTypeOptions> = {
+  file: is.required([is.text[0], "a path, such as 'src/search.ts'"]),
+  type: is.required([is.text[0], 'the name of a type']),
+  tsconfig: is.text,
+};
+
 /** A closed JSON Schema for `defineTool`, from a type and its JSDoc. It reads the source and runs none of it. */
-export async function schemaFromType({ file, type, tsconfig }: SchemaFromTypeOptions): Promise<JsonSchema> {
-  if (typeof file !== 'string' || typeof type !== 'string') {
-    throw new TypeError("schemaFromType takes a path and a name, as in { file: 'src/search.ts', type: 'Search' }.");
-  }
+export async function schemaFromType(options: SchemaFromTypeOptions): Promise<JsonSchema> {
+  checkOptions('schemaFromType', options, RULES, { warnUnlessNear: [] });
+  const { file, type, tsconfig } = options;
   const path = resolve(file);
   if (!existsSync(path)) throw new Error(`${file}: there is no such file. Give the path of a TypeScript source.`);
-  const loaded = await loadPeer('typescript-json-schema', 'schemaFromType', () => import('typescript-json-schema'));
+  const loaded = await loadPeer(
+    'schemaFromType',
+    '--save-dev typescript-json-schema',
+    () => import('typescript-json-schema'),
+  );
   // The library reads types with its own copy of the compiler, so that copy must make the program.
-  const library = loaded as unknown as Library;
+  const library = (loaded.default ?? loaded) as unknown as Library;
   const { ts } = library;
 
   const config = readConfig(ts, path, tsconfig);

@@ -1,4 +1,6 @@
 import { isPlainObject } from '../json.js';
+import { optionMistakes } from '../options/check-options.js';
+import { is, type OptionRules } from '../options/rules.js';
 import type { Principal, ToolContext } from './context.js';
 import { parseDuration } from './duration.js';
 import type { ApprovalLayer, ApprovalSpec, FunctionRef } from './spec.js';
@@ -60,12 +62,23 @@ interface Owner {
   readonly bindingId?: string | undefined;
 }
 
-const OPTIONS = ['when', 'approvers', 'editable', 'expiresIn', 'summary'];
 const KINDS = ['always', 'dynamic', 'never'];
 
 const isText = (value: unknown): value is string => typeof value === 'string' && value !== '';
 const isRef = (value: unknown): value is FunctionRef =>
   isPlainObject(value) && value.kind === 'dynamic' && isText(value.value) && Object.keys(value).length === 2;
+const isFunctionOrRef = (value: unknown): boolean => typeof value === 'function' || isRef(value);
+
+const RULES: OptionRules<ApprovalOptions<unknown>> = {
+  when: [isFunctionOrRef, 'a function'],
+  approvers: [
+    (value) => isFunctionOrRef(value) || (Array.isArray(value) && value.length > 0 && value.every(isText)),
+    'a list of at least one role, or a function',
+  ],
+  editable: is.listOf(is.nonEmptyText, 'a list of field names'),
+  expiresIn: is.anything,
+  summary: [(value) => isText(value) || isFunctionOrRef(value), 'text or a function'],
+};
 
 /** A class in the place of a policy's function. By its methods as well, because a compiler may have lowered it. */
 export function isPolicyClass(value: unknown): value is ClassOf<object> {
@@ -115,7 +128,7 @@ function flatten(policy: unknown): Record<string, unknown>[] {
   if (!isPlainObject(policy)) {
     throw new TypeError(
       `approval cannot be ${JSON.stringify(policy) ?? String(policy)}. ` +
-        `Use 'never', 'always', a predicate, { kind: 'dynamic', value: predicateId } or { ${OPTIONS.join(', ')} }.`,
+        `Use 'never', 'always', a predicate, { kind: 'dynamic', value: predicateId } or { ${Object.keys(RULES).join(', ')} }.`,
     );
   }
   const { and, ...first } = policy;
@@ -128,37 +141,26 @@ function idsNamedIn(layer: Record<string, unknown>): string[] {
 }
 
 function toLayer(
-  { kind, value, when, approvers, editable, expiresIn, summary, ...rest }: Record<string, unknown>,
+  { kind, value, ...options }: Record<string, unknown>,
   register: (id: string, fn: unknown) => FunctionRef,
   ids: { base: string; predicate: string },
 ): ApprovalLayer {
-  const [stray] = Object.keys(rest);
-  if (stray) throw new TypeError(`approval has no option "${stray}". Its options are ${OPTIONS.join(', ')}.`);
-  const refer = (option: string, given: unknown, id: string, expected: string): FunctionRef => {
-    if (typeof given === 'function') return register(id, given);
-    if (isRef(given)) return { ...given };
-    throw new TypeError(`approval.${option} must be ${expected}.`);
-  };
+  const mistakes = optionMistakes(options, RULES, 'approval');
+  if (mistakes.length > 0) throw new TypeError(mistakes.join('\n'));
+  const { when, approvers, editable, expiresIn, summary } = options;
   if (when !== undefined && (kind !== undefined || value !== undefined)) {
     throw new TypeError('approval has both "when" and "kind". Keep one of them.');
   }
-  if (editable !== undefined && !(Array.isArray(editable) && editable.every(isText))) {
-    throw new TypeError('approval.editable must be a list of field names.');
-  }
   if (expiresIn !== undefined) parseDuration(expiresIn, 'approval.expiresIn');
-  const hasRoles = Array.isArray(approvers) && approvers.length > 0 && approvers.every(isText);
+  const refer = (given: unknown, id: string): FunctionRef => (isRef(given) ? { ...given } : register(id, given));
   return {
-    ...(when === undefined ? trigger(kind, value) : refer('when', when, ids.predicate, 'a function')),
+    ...(when === undefined ? trigger(kind, value) : refer(when, ids.predicate)),
     ...(approvers !== undefined && {
-      approvers: hasRoles
-        ? [...approvers]
-        : refer('approvers', approvers, `${ids.base}_approvers`, 'a list of at least one role, or a function'),
+      approvers: Array.isArray(approvers) ? [...approvers] : refer(approvers, `${ids.base}_approvers`),
     }),
-    ...(editable !== undefined && { editable: [...editable] }),
+    ...(editable !== undefined && { editable: [...(editable as string[])] }),
     ...(expiresIn !== undefined && { expiresIn: expiresIn as string | number }),
-    ...(summary !== undefined && {
-      summary: isText(summary) ? summary : refer('summary', summary, `${ids.base}_summary`, 'text or a function'),
-    }),
+    ...(summary !== undefined && { summary: isText(summary) ? summary : refer(summary, `${ids.base}_summary`) }),
   };
 }
 

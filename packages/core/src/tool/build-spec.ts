@@ -1,6 +1,8 @@
 import { messageOf } from '../errors.js';
 import { deepFreeze, isObject, type JsonSchema } from '../json.js';
 import { LONGEST_TIMER_MS } from '../limits.js';
+import { checkOptions } from '../options/check-options.js';
+import { is, type OptionRules } from '../options/rules.js';
 import { resolveSchema, type ResolvedSchema } from '../schema/normalize-schema.js';
 import { fieldNamesOf, requireObjectRoot } from '../schema/object-root.js';
 import { layersOf, normalizeApproval, type PolicyFunction } from './approval.js';
@@ -15,43 +17,43 @@ export interface BuiltSpec {
 }
 
 const NAME = /^[A-Za-z0-9_.-]{1,128}$/;
-const isText = (value: unknown): boolean => typeof value === 'string' && value !== '';
-const isFlag = (value: unknown): boolean => typeof value === 'boolean';
 
-const CHECKS: Record<string, [test: (value: unknown) => boolean, expected: string]> = {
-  description: [(value) => typeof value === 'string', 'text'],
-  bindingId: [isText, 'text that is not empty'],
-  handler: [(value) => typeof value === 'function', 'a function'],
-  readOnly: [isFlag, 'true or false'],
-  idempotent: [isFlag, 'true or false'],
+const RULES: OptionRules = {
+  name: is.required([
+    (value) => typeof value === 'string' && NAME.test(value),
+    '1 to 128 letters, digits, "_", "." or "-"',
+  ]),
+  inputSchema: is.required([() => true, 'a schema. Use {} for a tool with no input']),
+  outputSchema: is.anything,
+  approval: is.anything,
+  description: is.text,
+  bindingId: is.nonEmptyText,
+  handler: is.function,
+  readOnly: is.flag,
+  idempotent: is.flag,
   timeoutMs: [
     (value) => typeof value === 'number' && value > 0 && value <= LONGEST_TIMER_MS,
     `a number of milliseconds from 1 to ${LONGEST_TIMER_MS}`,
   ],
-  version: [(value) => isText(value) || Number.isFinite(value), 'text or a number'],
-  sensitive: [(value) => Array.isArray(value) && value.every(isText), 'a list of field paths'],
+  version: [(value) => (typeof value === 'string' ? value !== '' : Number.isFinite(value)), 'text or a number'],
+  sensitive: is.listOf(is.nonEmptyText, 'a list of field paths'),
 };
 
-export const TOOL_OPTIONS: readonly string[] = [
-  'name',
-  'inputSchema',
-  'outputSchema',
-  'approval',
-  ...Object.keys(CHECKS),
-];
+export const TOOL_OPTIONS: readonly string[] = Object.keys(RULES);
 
 /** Checks a tool's options. Every mistake is a `TypeError` that starts with `place`, or else the tool's name. */
 export function buildSpec(options: unknown, place?: string): BuiltSpec {
   if (!isObject(options)) throw new TypeError('defineTool takes an object with a name and an inputSchema.');
+  const where = place ?? `Tool ${JSON.stringify(options.name)}`;
+  checkOptions(where, options, RULES);
   try {
     return build(options);
   } catch (cause) {
-    throw new TypeError(`${place ?? `Tool ${JSON.stringify(options.name)}`}: ${messageOf(cause)}`, { cause });
+    throw new TypeError(`${where}: ${messageOf(cause)}`, { cause });
   }
 }
 
 function build(options: Record<string, unknown>): BuiltSpec {
-  checkOptions(options);
   const { name, description = '', bindingId, sensitive } = options as unknown as Partial<ToolSpec> & { name: string };
   const resolved = resolveSchema(options.inputSchema, 'input');
   const input = { ...resolved, json: requireObjectRoot(resolved.json) };
@@ -75,20 +77,6 @@ function build(options: Record<string, unknown>): BuiltSpec {
     ...(sensitive && { sensitive: [...sensitive] }),
   };
   return { spec: deepFreeze(spec), input, output, functions: approval.functions };
-}
-
-function checkOptions(options: Record<string, unknown>): void {
-  // A misspelt `approval` would otherwise leave the tool unguarded.
-  const stray = Object.keys(options).find((key) => !TOOL_OPTIONS.includes(key));
-  if (stray) throw new TypeError(`there is no option "${stray}". The options are ${TOOL_OPTIONS.join(', ')}.`);
-  if (typeof options.name !== 'string' || !NAME.test(options.name)) {
-    throw new TypeError('the name must be 1 to 128 letters, digits, "_", "." or "-".');
-  }
-  if (options.inputSchema === undefined)
-    throw new TypeError('inputSchema is missing. Use {} for a tool with no input.');
-  for (const [key, [test, expected]] of Object.entries(CHECKS)) {
-    if (options[key] !== undefined && !test(options[key])) throw new TypeError(`${key} must be ${expected}.`);
-  }
 }
 
 function checkFields(option: string, names: readonly string[], schema: JsonSchema): void {

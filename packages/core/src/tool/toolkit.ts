@@ -1,4 +1,5 @@
-import { isObject } from '../json.js';
+import { checkOptions } from '../options/check-options.js';
+import { is, type OptionRules } from '../options/rules.js';
 import { TOOLS } from '../providers.js';
 import type { ToolSource } from './collect-tools.js';
 import type { Session, ToolContext } from './context.js';
@@ -44,17 +45,19 @@ export interface Toolkit {
 }
 
 const TOOLKIT: unique symbol = Symbol.for('countersign.toolkit');
-const HOOKS = ['expandArguments', 'presentResult', 'selectTools'];
+
+const RULES: OptionRules<ToolkitOptions> = {
+  tools: is.required([
+    (value) => Array.isArray(value) || typeof value === 'function',
+    'a list, or a function that gives one',
+  ]),
+  expandArguments: is.function,
+  presentResult: is.function,
+  selectTools: is.function,
+};
 
 export function defineToolkit(options: ToolkitOptions): Toolkit {
-  const { tools, ...hooks } = isObject(options) ? options : ({} as ToolkitOptions);
-  if (!Array.isArray(tools) && typeof tools !== 'function') {
-    throw new TypeError('defineToolkit needs tools: a list, or a function that gives one.');
-  }
-  for (const [name, hook] of Object.entries(hooks)) {
-    if (HOOKS.includes(name) && (hook === undefined || typeof hook === 'function')) continue;
-    throw new TypeError(`defineToolkit: "${name}" is not a hook. The hooks are functions named ${HOOKS.join(', ')}.`);
-  }
+  checkOptions('defineToolkit', options, RULES);
   const toolkit = { [TOOLKIT]: { ...options }, [TOOLS]: () => toolsOfToolkit(options, { agents: [] }) };
   return Object.freeze(toolkit) as unknown as Toolkit;
 }

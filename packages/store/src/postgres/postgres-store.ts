@@ -1,6 +1,6 @@
+import { checkOptions, loadPeer, type OptionRules } from '@countersign/core/internal';
 import { Kysely, PostgresAdapter, PostgresIntrospector, PostgresQueryCompiler, sql } from 'kysely';
 import type { Pool } from 'pg';
-import { loadDriver } from '../load-driver.js';
 import { withPostgresHandle } from '../postgres-handle.js';
 import type { Database } from '../sql/database.js';
 import { SqlStore, type DatabaseStore } from '../sql/sql-store.js';
@@ -25,15 +25,20 @@ const CONNECT_TIMEOUT_MS = 10_000;
 // Keeps a statement under the limit of 65,535 parameters.
 const WRITES_PER_STATEMENT = 16;
 
+const RULES: OptionRules<PostgresStoreOptions> = {
+  schema: [
+    (value) => typeof value === 'string' && SCHEMA_NAME.test(value),
+    '1 to 48 of a-z, 0-9 and _, and must not start with a digit',
+  ],
+};
+
 /** Keeps sessions in PostgreSQL, for any number of machines. A pool that you give it stays yours to end. */
 export function postgresStore(urlOrPool: string | PostgresPool, options: PostgresStoreOptions = {}): DatabaseStore {
-  const { schema = 'countersign' } = options;
   if (typeof urlOrPool === 'string' ? urlOrPool === '' : !isPool(urlOrPool)) {
     throw new TypeError('postgresStore: give a connection URL, or a Pool (not a Client) of the pg package.');
   }
-  if (typeof schema !== 'string' || !SCHEMA_NAME.test(schema)) {
-    throw new TypeError('postgresStore: schema must be 1 to 48 of a-z, 0-9 and _, and must not start with a digit.');
-  }
+  checkOptions('postgresStore', options, RULES, { warnUnlessNear: [] });
+  const { schema = 'countersign' } = options;
   const store = new SqlStore(() => connect(urlOrPool, schema));
   return withPostgresHandle(store, { schema, pool: () => store.use(async ({ pool }) => pool) });
 }
@@ -43,7 +48,7 @@ function isPool(given: PostgresPool | undefined): boolean {
 }
 
 async function createPool(connectionString: string): Promise<Pool> {
-  const pg = await loadDriver('postgresStore', 'pg', () => import('pg'));
+  const { default: pg } = await loadPeer('postgresStore', 'pg', () => import('pg'));
   return new pg.Pool({
     connectionString,
     connectionTimeoutMillis: CONNECT_TIMEOUT_MS,

@@ -2,10 +2,9 @@ import { existsSync, mkdirSync } from 'node:fs';
 import { dirname, resolve } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { CountersignError } from '@countersign/core';
-import { messageOf } from '@countersign/core/internal';
+import { loadPeer, messageOf } from '@countersign/core/internal';
 import { Kysely, sql, SqliteAdapter, SqliteIntrospector, SqliteQueryCompiler } from 'kysely';
 import type Libsql from 'libsql';
-import { loadDriver } from '../load-driver.js';
 import type { Database } from '../sql/database.js';
 import { formatOf } from '../sql/migrate.js';
 import { SqlStore, type DatabaseStore } from '../sql/sql-store.js';
@@ -25,7 +24,7 @@ export function sqliteStore(path: string): DatabaseStore {
 }
 
 async function connect(path: string): Promise<Database> {
-  const Connection = await loadDriver('sqliteStore', 'libsql', () => import('libsql'));
+  const { default: Connection } = await loadPeer('sqliteStore', 'libsql@0.5', () => import('libsql'));
   const place = `The SQLite database ${path}`;
   const open = (target: string): Database => {
     try {
