@@ -6,10 +6,11 @@ import { postgresStore, sqliteStore } from '@countersign/store';
 import Libsql from 'libsql';
 import pg from 'pg';
 import { clerk, desk, expectPaired, manager, refundOf } from '../../loop/test/desk.js';
+import { SECRET } from './fixtures/office.js';
+import { opensOffice } from './format-1-office.js';
 import { describePostgres } from './support/postgres.js';
 import { closingAfterEach, newSchema, temporaryFiles, temporaryPostgres } from './support/stores.js';
 
-const SECRET = 'the secret that signed the format 1 fixture';
 const closing = closingAfterEach();
 
 function dumpFor(dialect: 'sqlite' | 'postgres'): string {
@@ -18,7 +19,7 @@ function dumpFor(dialect: 'sqlite' | 'postgres'): string {
 }
 
 /** Each call in the fixture has an amount of its own. The edited one is known by its new amount. */
-function opensFormat1(load: () => Promise<Store>): void {
+function opensFormat1(load: (moreRows?: string) => Promise<Store>): void {
   async function open(options = {}) {
     const { deploy, ledger, store } = desk(await load());
     const runtime = deploy({}, options);
@@ -87,14 +88,16 @@ function opensFormat1(load: () => Promise<Store>): void {
     expectPaired(messages);
     expect(JSON.stringify(messages)).toContain(JSON.stringify('Any news? \0 \ud800'));
   });
+
+  describe('with the rows of the first release', () => opensOffice(load));
 }
 
 describe('a SQLite database of format 1', () => {
   const newFile = temporaryFiles();
-  opensFormat1(async () => {
+  opensFormat1(async (moreRows = '') => {
     const path = newFile();
     const file = new Libsql(path);
-    file.exec(`begin; ${dumpFor('sqlite')} commit;`);
+    file.exec(`begin; ${dumpFor('sqlite')} ${moreRows} commit;`);
     file.close();
     return closing(sqliteStore(path));
   });
@@ -102,11 +105,11 @@ describe('a SQLite database of format 1', () => {
 
 describePostgres('a PostgreSQL database of format 1', () => {
   const server = temporaryPostgres();
-  opensFormat1(async () => {
+  opensFormat1(async (moreRows = '') => {
     const schema = newSchema();
     const client = new pg.Client(server().url);
     await client.connect();
-    const dump = `create schema ${schema}; set search_path = ${schema}; ${dumpFor('postgres')}`;
+    const dump = `create schema ${schema}; set search_path = ${schema}; ${dumpFor('postgres')} ${moreRows}`;
     await client.query(dump).finally(() => client.end());
     return closing(postgresStore(server().url, { schema }));
   });
