@@ -6,6 +6,7 @@ export { DEFAULT_LIMITS, LONGEST_TIMER_MS } from './limits.js';
 export { CONSTRAINTS, provideClassSupport, SCHEMA, TOOLS, type Constraints } from './providers.js';
 export { resolveSchema, type ResolvedSchema } from './schema/normalize-schema.js';
 export { branchesOf, fieldNamesOf, resolveLocalRef } from './schema/object-root.js';
+export { mapSubschemas, subschemasOf } from './schema/walk.js';
 export type { StandardIssue, StandardResult, Validator } from './schema/standard-schema.js';
 export { functionIdsOf, isPolicyClass, layersOf, type PolicyFunction } from './tool/approval.js';
 export { collectTools, requireTools, toolMethodsOf, withApprovals } from './tool/collect-tools.js';
@@ -16,7 +17,6 @@ export { declareApproval, declaredApprovals, declareMethodTool, placeOf } from '
 export { definitionsOf, recordFunction, type MethodDefinition } from './tool/method-tools.js';
 export type { ApprovalLayer, FunctionRef } from './tool/spec.js';
 export { wireArguments, wireCallIds, wireName, wireTools, type WireTools } from './wire/index.js';
-export { mapValues } from './wire/subschemas.js';
 export { providerProblems, TOOL_TARGETS, type WireTarget } from './wire/index.js';
 export {
   argumentsText,

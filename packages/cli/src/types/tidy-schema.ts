@@ -1,4 +1,4 @@
-import { isObject, setOwn } from '@countersign/core/internal';
+import { mapSubschemas } from '@countersign/core/internal';
 import type { Definition } from './generate-schema.js';
 
 /** Writes the library's draft 7 as 2020-12, with the root and whatever is used once in place. */
@@ -25,7 +25,7 @@ export function tidySchema({ definitions, $schema: _, ...top }: Definition): Def
 
   function tidy(schema: Definition): Definition {
     const name = nameIn(schema);
-    if (name === undefined) return modernise(mapChildren(schema, tidy));
+    if (name === undefined) return modernise(mapSubschemas(schema, tidy));
     const { $ref: _, ...notes } = schema;
     if (name === rootName) return { $ref: '#', ...notes };
     const target = known[name]!;
@@ -46,27 +46,12 @@ function countUses(top: Definition, known: Record<string, Definition>): Map<stri
   const uses = new Map<string, number>();
   const visit = (schema: Definition): Definition => {
     const name = nameIn(schema);
-    if (name === undefined) return mapChildren(schema, visit);
+    if (name === undefined) return mapSubschemas(schema, visit);
     uses.set(name, (uses.get(name) ?? 0) + 1);
     return uses.get(name) === 1 ? visit(known[name]!) : schema;
   };
   visit(top);
   return uses;
-}
-
-/** Only where schemas are: a default or an example may look like one. */
-function mapChildren(schema: Definition, change: (child: Definition) => Definition): Definition {
-  const result = { ...schema };
-  for (const key of ['items', 'additionalItems', 'additionalProperties', 'anyOf']) {
-    const child = schema[key];
-    if (Array.isArray(child)) result[key] = child.map(change);
-    else if (isObject(child)) result[key] = change(child);
-  }
-  if (isObject(schema.properties)) {
-    const properties = (result.properties = {});
-    for (const [key, child] of Object.entries(schema.properties)) setOwn(properties, key, change(child as Definition));
-  }
-  return result;
 }
 
 function modernise(schema: Definition): Definition {

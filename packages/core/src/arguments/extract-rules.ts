@@ -1,5 +1,7 @@
 import { isObject, type JsonSchema, type JsonValue } from '../json.js';
-import { createRefResolver, SCHEMA_MAPS } from './resolve-refs.js';
+import { isDraft7, KEYWORDS } from '../schema/keywords.js';
+import { createRefResolver } from '../schema/resolve-refs.js';
+import { subschemasOf, type Schema } from '../schema/walk.js';
 
 /** A schema in one dialect, 2020-12, with only the keywords that assert. `const` is a one-item `enum`. */
 export interface Rule {
@@ -34,24 +36,13 @@ export interface Rules {
   readonly hasUnevaluated: boolean;
 }
 
-type Keywords = Record<string, unknown>;
-
-const words = (text: string): string[] => text.split(/\s+/);
-const ASSERTIONS = new Set(
-  words(`type enum format pattern minimum maximum exclusiveMinimum exclusiveMaximum multipleOf minLength maxLength
-    minItems maxItems uniqueItems minContains maxContains minProperties maxProperties required dependentRequired`),
-);
 /** These keep `false` as it is, so that Ajv names the key or the length at fault. */
-const LEFTOVERS = new Set(words('additionalProperties unevaluatedProperties items unevaluatedItems'));
-const SINGLES = new Set([...LEFTOVERS, ...words('not if then else contains propertyNames')]);
-const LISTS = new Set(words('allOf anyOf oneOf prefixItems'));
-const AFTER_DRAFT_7 = words(
-  'prefixItems unevaluatedProperties unevaluatedItems dependentRequired dependentSchemas minContains maxContains',
-);
+const LEFTOVERS = new Set(['additionalProperties', 'unevaluatedProperties', 'items', 'unevaluatedItems']);
+const AFTER_DRAFT_7 = [...KEYWORDS.keys()].filter((keyword) => KEYWORDS.get(keyword)!.isAfterDraft7);
 
 /** Rewrites a schema so that any part of it compiles alone. `$id`, `$async` and unknown keywords are left behind. */
 export function extractRules(document: JsonSchema): Rules {
-  const isDraft7 = /\/draft-0[467]\//.test(String(document.$schema));
+  const isOld = isDraft7(document);
   const resolve = createRefResolver(document);
   const names = new Map<unknown, string>();
   const targets = new Map<string, Rule>();
@@ -67,13 +58,14 @@ export function extractRules(document: JsonSchema): Rules {
   }
 
   function extractKeyword(keyword: string, value: unknown): unknown {
-    if (ASSERTIONS.has(keyword) || (LEFTOVERS.has(keyword) && value === false)) return value;
-    if (SINGLES.has(keyword)) return extract(value, keyword);
-    if (LISTS.has(keyword)) {
+    const { holds, validates } = KEYWORDS.get(keyword) ?? {};
+    if (!validates) return undefined;
+    if (holds === 'schema') return LEFTOVERS.has(keyword) && value === false ? value : extract(value, keyword);
+    if (holds === 'schemas') {
       if (!Array.isArray(value)) throw new Error(`"${keyword}" must be an array of schemas.`);
       return value.map((item) => extract(item, keyword));
     }
-    if (!SCHEMA_MAPS.includes(keyword)) return undefined;
+    if (holds !== 'named schemas') return value;
     if (!isObject(value)) throw new Error(`"${keyword}" must be an object of schemas.`);
     const members = Object.entries(value).map(([key, item]) => [key, extract(item, key)] as const);
     // Tags go first: otherwise each wrong branch of a recursive union checks all that lies beneath it.
@@ -83,8 +75,8 @@ export function extractRules(document: JsonSchema): Rules {
   function extract(schema: unknown, place: string): Rule {
     if (typeof schema === 'boolean') return schema ? {} : { enum: [] };
     if (!isObject(schema)) throw new Error(`"${place}" must hold a schema: an object, true or false.`);
-    const rule: Keywords = {};
-    for (const [keyword, value] of Object.entries(modernize(schema, isDraft7))) {
+    const rule: Schema = {};
+    for (const [keyword, value] of Object.entries(modernize(schema, isOld))) {
       const kept = value === undefined ? undefined : extractKeyword(keyword, value);
       if (kept !== undefined) rule[keyword] = kept;
     }
@@ -104,10 +96,10 @@ export function extractRules(document: JsonSchema): Rules {
 }
 
 /** Draft 7's and OpenAPI's spellings, as 2020-12 writes them. */
-function modernize(schema: Keywords, isDraft7: boolean): Keywords {
+function modernize(schema: Schema, isOld: boolean): Schema {
   const modern = { ...schema };
-  const also = (extra: Keywords): void => void (modern.allOf = [modern.allOf ?? [], extra].flat());
-  if (isDraft7) for (const keyword of AFTER_DRAFT_7) modern[keyword] = undefined;
+  const also = (extra: Schema): void => void (modern.allOf = [modern.allOf ?? [], extra].flat());
+  if (isOld) for (const keyword of AFTER_DRAFT_7) modern[keyword] = undefined;
   if (schema.type !== undefined)
     modern.type = [...new Set([schema.type, schema.nullable === true ? 'null' : []].flat())];
   if (schema.const !== undefined && schema.enum !== undefined) also({ enum: schema.enum });
@@ -130,9 +122,8 @@ function refuseEndlessRefs(targets: ReadonlyMap<string, Rule>): void {
     if (!rule || finished.get(rule)) return;
     if (finished.has(rule)) throw new Error('A $ref leads back to itself. Recur inside "properties" or "items".');
     finished.set(rule, false);
-    const { $ref = '', allOf, anyOf, oneOf, not, dependentSchemas = {} } = rule;
-    [targets.get($ref), allOf, anyOf, oneOf, not, rule.if, rule.then, rule.else].flat().forEach(visit);
-    Object.values(dependentSchemas).forEach(visit);
+    visit(targets.get(rule.$ref ?? ''));
+    subschemasOf({ ...rule }, (keyword) => KEYWORDS.get(keyword)?.describes === 'value').forEach(visit);
     finished.set(rule, true);
   }
   for (const target of targets.values()) visit(target);

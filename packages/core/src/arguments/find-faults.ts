@@ -1,4 +1,5 @@
 import { isObject, type JsonObject, type JsonValue } from '../json.js';
+import { pointerKeys } from '../schema/resolve-refs.js';
 import { allowsType, entriesOf, fieldOf, type CompiledSchema } from './compiled-schema.js';
 import type { Rule } from './extract-rules.js';
 import { formatPath, type Path } from './format-path.js';
@@ -12,7 +13,6 @@ import {
   wrongType,
 } from './issue-messages.js';
 import { closestBranch, leafBranches, narrowUnion, requiredOf } from './narrow-union.js';
-import { pointerKeys } from './resolve-refs.js';
 import { spellingHint, withHint } from './spelling-hint.js';
 import type { Issue } from './types.js';
 

@@ -13,7 +13,8 @@ export interface ResolvedSchema {
   readonly convert?: Validator;
 }
 
-const KEYWORDS = new Set(
+/** One of these makes an object JSON Schema. It is not every keyword: `{ default: … }` is more likely a mistake. */
+const TELLTALES = new Set(
   `$schema $id $ref $defs $dynamicRef definitions type enum const properties patternProperties additionalProperties
    required items prefixItems anyOf oneOf allOf not if format pattern minimum maximum minLength maxLength`.split(/\s+/),
 );
@@ -35,7 +36,7 @@ export function resolveSchema(source: unknown, side: 'input' | 'output'): Resolv
     throw new TypeError(`${source.name} has no @Param fields. Add them, or pass schemaOf(${source.name}).`);
   }
   if (looksLikeHint(source)) return fromHint(source);
-  if (isPlainObject(source) && Object.keys(source).some((key) => KEYWORDS.has(key)))
+  if (isPlainObject(source) && Object.keys(source).some((key) => TELLTALES.has(key)))
     return { json: copySchema(source) };
   if (isPlainObject(source) && Object.values(source).some(looksLikeHint)) return fromHint(source);
   throw new TypeError(

@@ -1,12 +1,14 @@
 import { messageOf } from '../errors.js';
 import { deepFreeze, type JsonSchema } from '../json.js';
+import { holdsSchemas } from '../schema/keywords.js';
+import { mapSubschemas, rewrite, type Schema } from '../schema/walk.js';
 import type { ToolSpec } from '../tool/spec.js';
 import { exceeded, measureSchema, type Size } from './measure-schema.js';
 import { mergeObject } from './merge-object.js';
 import type { Changes } from './restore-arguments.js';
 import { sayRules } from './say-rules.js';
 import { strictSchema } from './strict-schema.js';
-import { filterKeys, listOf, mapSubschemas, rewrite, type Schema } from './subschemas.js';
+import { filterKeys, listOf } from './schema-parts.js';
 import type { TargetRules } from './targets.js';
 import { wireKeys } from './wire-keys.js';
 import { wireSchema } from './wire-schema.js';
@@ -84,6 +86,6 @@ function sayUncarried(schema: Schema, carries: ReadonlySet<string>): Schema {
   // That there are no other keys is what a model assumes anyway.
   const isLost = (keyword: string): boolean =>
     !carries.has(keyword) && !(keyword === 'additionalProperties' && schema[keyword] === false);
-  const inner = mapSubschemas(schema, (subschema) => sayUncarried(subschema, carries));
+  const inner = mapSubschemas(schema, (subschema) => sayUncarried(subschema, carries), holdsSchemas);
   return sayRules(inner, filterKeys(schema, isLost));
 }

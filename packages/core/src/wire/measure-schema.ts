@@ -1,6 +1,7 @@
 import { isObject } from '../json.js';
 import { resolveLocalRef } from '../schema/object-root.js';
-import { listOf, propertiesOf, rewrite, type Schema } from './subschemas.js';
+import { rewrite, type Schema } from '../schema/walk.js';
+import { listOf, propertiesOf } from './schema-parts.js';
 import type { Budget, Measure } from './targets.js';
 
 export type Size = Record<Measure, number>;

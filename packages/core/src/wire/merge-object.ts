@@ -1,7 +1,8 @@
 import { canonicalJson, isObject } from '../json.js';
 import { resolveLocalRef } from '../schema/object-root.js';
+import { mapValues, type Schema } from '../schema/walk.js';
 import { say, sayRules } from './say-rules.js';
-import { filterKeys, listOf, mapValues, propertiesOf, type Schema } from './subschemas.js';
+import { filterKeys, listOf, propertiesOf } from './schema-parts.js';
 
 const COMBINATORS = ['$ref', 'allOf', 'anyOf', 'oneOf'];
 const MERGED = new Set(['type', 'properties', 'required', 'additionalProperties', 'description', 'title', '$defs']);

@@ -1,6 +1,7 @@
+import type { Schema } from '../schema/walk.js';
 import { readTree, writeTree, type JsonTree, type Member } from './json-tree.js';
 import { isNull } from './strict-schema.js';
-import { alternativesOf, listOf, propertiesOf, type Schema } from './subschemas.js';
+import { alternativesOf, listOf, propertiesOf } from './schema-parts.js';
 
 /** What was changed for the wire. */
 export interface Changes {

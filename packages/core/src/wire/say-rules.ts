@@ -1,4 +1,4 @@
-import type { Schema } from './subschemas.js';
+import type { Schema } from '../schema/walk.js';
 
 /** `%` stands for the setting. A rule with no phrase is quoted as JSON Schema, which models read well. */
 const PHRASES = new Map(

@@ -1,8 +1,9 @@
 import { isObject } from '../json.js';
 import { resolveLocalRef } from '../schema/object-root.js';
+import { mapValues, type Schema } from '../schema/walk.js';
 import { isCombined, mergeObject } from './merge-object.js';
 import { say, sayRules } from './say-rules.js';
-import { alternativesOf, filterKeys, listOf, mapValues, propertiesOf, type Schema } from './subschemas.js';
+import { alternativesOf, filterKeys, listOf, propertiesOf } from './schema-parts.js';
 import type { StrictRules } from './targets.js';
 
 export interface StrictSchema {

@@ -1,13 +1,13 @@
 import { isObject } from '../json.js';
-import { listOf, propertiesOf, rewrite, type Schema } from './subschemas.js';
+import { KEYWORDS } from '../schema/keywords.js';
+import { rewrite, type Schema } from '../schema/walk.js';
+import { listOf, propertiesOf } from './schema-parts.js';
 import { hashedName } from './wire-name.js';
 
 const PLAIN_KEY = /^[A-Za-z0-9_.-]{1,64}$/;
 
-/** Keywords that hold property names: in a list, as their own keys, or as the keys of the data in them. */
-const NAME_LISTS = ['required'];
-const NAME_MAPS = ['properties', 'dependentSchemas', 'dependentRequired'];
-const DATA = ['const', 'enum', 'default', 'examples'];
+/** Keywords whose own keys are property names. */
+const BY_PROPERTY = ['properties', 'dependentSchemas', 'dependentRequired'];
 
 /** Renames the property keys that a provider refuses. `keys` gives the original of each new one. */
 export function wireKeys(root: Schema): { schema: Schema; keys: ReadonlyMap<string, string> } {
@@ -36,9 +36,9 @@ export function wireKeys(root: Schema): { schema: Schema; keys: ReadonlyMap<stri
 
   const schema = rewrite(root, (copy) => {
     for (const [keyword, value] of Object.entries(copy)) {
-      if (NAME_LISTS.includes(keyword)) copy[keyword] = inList(value);
-      if (NAME_MAPS.includes(keyword)) copy[keyword] = inMap(value, inMember);
-      if (DATA.includes(keyword)) copy[keyword] = inData(value);
+      if (keyword === 'required') copy[keyword] = inList(value);
+      if (BY_PROPERTY.includes(keyword)) copy[keyword] = inMap(value, inMember);
+      if (KEYWORDS.get(keyword)?.holds === 'values') copy[keyword] = inData(value);
     }
     return copy;
   });

@@ -1,6 +1,8 @@
-import { createRefResolver } from '../arguments/resolve-refs.js';
 import { isObject, type JsonSchema } from '../json.js';
-import { filterKeys, listOf, mapSubschemas, type Schema } from './subschemas.js';
+import { holdsSchemas } from '../schema/keywords.js';
+import { createRefResolver } from '../schema/resolve-refs.js';
+import { mapSubschemas, type Schema } from '../schema/walk.js';
+import { filterKeys, listOf } from './schema-parts.js';
 
 const LEFT_OUT = new Set(['$schema', '$id', '$anchor', '$dynamicAnchor', '$dynamicRef', '$defs', 'definitions']);
 
@@ -30,7 +32,7 @@ export function wireSchema(root: JsonSchema): JsonSchema {
 
   function convert(schema: Schema): Schema {
     const kept = filterKeys(schema, (keyword) => !LEFT_OUT.has(keyword) && !keyword.startsWith('x-'));
-    const copy = mapSubschemas(kept, convert);
+    const copy = mapSubschemas(kept, convert, holdsSchemas);
     for (const keyword of ['$dynamicRef', '$ref'] as const) {
       const ref = schema[keyword];
       if (typeof ref === 'string') copy.$ref = refer(resolve(schema, keyword, ref), ref.split(/[/#]/).at(-1)!);

@@ -1,5 +1,5 @@
-import { defineTool, type ToolSource, type ToolSpec, type ToolkitOptions } from '@countersign/core';
-import { isObject, shorten } from '@countersign/core/internal';
+import { defineTool, type JsonSchema, type ToolSource, type ToolSpec, type ToolkitOptions } from '@countersign/core';
+import { shorten, subschemasOf } from '@countersign/core/internal';
 import { loadedTools, loadTools } from './loaded-tools.js';
 import { createSearch, QUERY_SCHEMA, type Search } from './search-index.js';
 
@@ -69,17 +69,9 @@ function cachedSearches(): (specs: readonly ToolSpec[]) => Search<ToolSpec> {
   };
 }
 
-const SCHEMA_MAPS = ['properties', '$defs', 'definitions'];
-const SCHEMA_LISTS = ['items', 'prefixItems', 'additionalProperties', 'anyOf', 'oneOf', 'allOf'];
-
 /** A schema's field names, titles, descriptions and allowed texts, at every depth. */
-function wordingOf(schema: unknown): string[] {
-  if (!isObject(schema)) return [];
+function wordingOf(schema: JsonSchema): string[] {
   const own = [schema.title, schema.description, schema.const, schema.enum].flat();
-  const fields = SCHEMA_MAPS.flatMap((keyword) => Object.entries(schema[keyword] ?? {}));
-  return [
-    ...own.filter((text) => typeof text === 'string'),
-    ...fields.flatMap(([name, field]) => [name, ...wordingOf(field)]),
-    ...SCHEMA_LISTS.flatMap((keyword) => schema[keyword]).flatMap(wordingOf),
-  ];
+  const names = [schema.properties, schema.$defs, schema.definitions].flatMap((named) => Object.keys(named ?? {}));
+  return [...own.filter((text) => typeof text === 'string'), ...names, ...subschemasOf(schema).flatMap(wordingOf)];
 }

@@ -1,10 +1,5 @@
 import type { JsonSchema } from '@countersign/core';
-import { isObject, mapValues } from '@countersign/core/internal';
-
-/** Keywords whose value is data, where a `$ref` means nothing. */
-const DATA = new Set(['const', 'enum', 'default', 'examples']);
-/** Keywords whose keys are names, which may be spelt like a keyword. */
-const MAPS = new Set(['properties', 'patternProperties', 'dependentSchemas', 'dependencies', '$defs', 'definitions']);
+import { isObject, mapSubschemas } from '@countersign/core/internal';
 
 /** Splits a schema into what goes `inside` another and what must join that one's `root`, so that each `$ref` holds. */
 export function embedSchema(schema: JsonSchema): { inside: JsonSchema; root: JsonSchema } {
@@ -22,18 +17,14 @@ export function embedSchema(schema: JsonSchema): { inside: JsonSchema; root: Jso
     return `${address}#/$defs/${name}${pointer}`;
   }
 
-  function visit(part: unknown): unknown {
-    if (Array.isArray(part)) return part.map(visit);
+  function visit(part: JsonSchema): JsonSchema {
     // A part with an `$id` is a document of its own, which moves whole.
-    if (!isObject(part) || (part !== schema && typeof part.$id === 'string')) return part;
-    return mapValues(part, (value, keyword) => {
-      if (keyword === '$ref' && typeof value === 'string') return rebase(value);
-      if (DATA.has(keyword)) return value;
-      return MAPS.has(keyword) && isObject(value) ? mapValues(value, visit) : visit(value);
-    });
+    if (part !== schema && typeof part.$id === 'string') return part;
+    const copy = mapSubschemas(part, visit);
+    return typeof part.$ref === 'string' ? { ...copy, $ref: rebase(part.$ref) } : copy;
   }
 
-  const { $schema, $id, $defs, definitions, ...inside } = visit(schema) as Record<string, unknown>;
+  const { $schema, $id, $defs, definitions, ...inside } = visit(schema);
   const allDefs = refersToItself ? { ...($defs as object | undefined), [name]: inside } : $defs;
   const root = Object.entries({ $schema, $id, $defs: allDefs, definitions }).filter(([, value]) => value !== undefined);
   return {

@@ -1,23 +1,16 @@
-import { isObject } from '../json.js';
+import { subschemasOf, type Schema } from './walk.js';
 
-/** Keywords whose value is data, where an `$id` means nothing. */
-const DATA = new Set(['const', 'enum', 'default', 'examples', 'example']);
-/** Keywords whose keys are names, which may be spelt like a keyword. */
-export const SCHEMA_MAPS = ['properties', 'patternProperties', 'dependentSchemas'];
-const MAPS = new Set([...SCHEMA_MAPS, 'dependencies', '$defs', 'definitions']);
 const NO_ID = 'schema://root/';
 
 export type RefResolver = (from: object, keyword: '$ref' | '$dynamicRef', ref: unknown) => unknown;
 
 /** Finds the target of a reference, by pointer, `$id` or anchor, in this document only. */
-export function createRefResolver(root: unknown): RefResolver {
+export function createRefResolver(root: Schema): RefResolver {
   const bases = new Map<object, string>();
   const targets = new Map<string, unknown>([[NO_ID, root]]);
   const dynamicAnchors = new Map<unknown, object[]>();
 
-  function index(schema: unknown, outer: string): void {
-    if (Array.isArray(schema)) return schema.forEach((item) => index(item, outer));
-    if (!isObject(schema)) return;
+  function index(schema: Schema, outer: string): void {
     const [base, fragment] = typeof schema.$id === 'string' ? locate(schema.$id, outer) : [outer, ''];
     bases.set(schema, base);
     if (!targets.has(base)) targets.set(base, schema);
@@ -26,9 +19,7 @@ export function createRefResolver(root: unknown): RefResolver {
     }
     const { $dynamicAnchor: name } = schema;
     if (name) dynamicAnchors.set(name, [...(dynamicAnchors.get(name) ?? []), schema]);
-    for (const [keyword, value] of Object.entries(schema)) {
-      if (!DATA.has(keyword)) index(MAPS.has(keyword) && isObject(value) ? Object.values(value) : value, base);
-    }
+    for (const inner of subschemasOf(schema)) index(inner, base);
   }
 
   return (from, keyword, ref) => {
@@ -41,7 +32,7 @@ export function createRefResolver(root: unknown): RefResolver {
     }
     const rivals = dynamicAnchors.get(fragment) ?? [];
     if (keyword === '$ref' || rivals.length < 2 || !rivals.includes(target as object)) return target;
-    const outermost = rivals.find((rival) => bases.get(rival) === bases.get(root as object));
+    const outermost = rivals.find((rival) => bases.get(rival) === bases.get(root));
     if (outermost) return outermost;
     throw new Error(`$dynamicRef ${JSON.stringify(ref)} has several possible targets. Use $ref.`);
   };
