@@ -51,7 +51,7 @@ export const KNOWN_FAILURES = {
     'MCP in Nest',
     'a child agent in Nest',
   ],
-  'gives the handler a long id exactly, or refuses it': ["the AI SDK's loop", 'a child agent in Nest'],
+  'gives the handler a long id exactly, or refuses it': ['a child agent in Nest'],
   'does not run an approved call for a requester who comes back without the role': [
     "the AI SDK's loop",
     'a child agent',

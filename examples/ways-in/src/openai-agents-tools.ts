@@ -6,7 +6,7 @@ export async function openAiAgentsTools(runtime: ToolRuntime, principal: Caller,
   const specs = await runtime.tools({ principal });
   return toolDefinitions(specs, 'openai').map(({ function: { name, description = '', parameters } }) => {
     const call = (input: unknown, callId?: string, signal?: AbortSignal) => {
-      const asked = fromProviderCall(specs, 'openai', { name, arguments: JSON.stringify(input) });
+      const asked = fromProviderCall(specs, 'openai', { name, arguments: input });
       return runtime.call({ ...asked, principal, signal, key: JSON.stringify([runId, callId, asked]) });
     };
     return tool({

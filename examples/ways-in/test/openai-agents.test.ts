@@ -3,6 +3,7 @@ import { beforeEach, expect, it } from '@jest/globals';
 import { createRuntime, memoryStore } from '@countersign/loop';
 import { Agent, run, RunState, setTracingDisabled } from '@openai/agents';
 import { assistantMessage, functionCall, ScriptedModel } from '@openai/agents/testing';
+import { ALL_CASES, EXACT_INPUTS, finder } from '../../../packages/core/test/arguments/long-ids.js';
 import { openAiAgentsTools } from '../src/openai-agents-tools.js';
 import { ledger, Refund } from '../src/refund.js';
 import { clerk, manager } from '../src/staff.js';
@@ -49,6 +50,13 @@ it('keeps apart two runs whose calls share an id', async () => {
   const runtime = createRuntime({ tools: [Refund] });
   for (const runId of ['run-1', 'run-2']) await run(await agentOf(runtime, [[refund(20)]], runId), 'Refund.');
   expect(paid()).toEqual([20, 20]);
+});
+
+it('refuses each id that the SDK has rounded, and takes large quantities', async () => {
+  const { tool, seen } = finder();
+  const steps = ALL_CASES.map((text, at) => [{ ...functionCall('find', {}, { callId: `c${at}` }), arguments: text }]);
+  await run(await agentOf(createRuntime({ tools: [tool] }), steps), 'Find.', { maxTurns: steps.length + 1 });
+  expect(seen).toEqual(EXACT_INPUTS);
 });
 
 it('is the recipe that the docs print', () => {

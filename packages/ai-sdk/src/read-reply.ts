@@ -45,7 +45,11 @@ export async function readReply(stream: ReadableStream<StreamPart>, context: Rep
   const finishReason = finishReasonOf(finish, context.provider);
   if (finishReason === 'stop' && draft.hasUnfinishedCall) throw brokenReply('the reply ended inside a tool call', true);
   const usage = usageOf(finish);
-  return { parts: draft.toParts(context.wire, context.version), finishReason, ...(usage && { usage }) };
+  return {
+    parts: draft.toParts(context.wire, context.version, context.provider),
+    finishReason,
+    ...(usage && { usage }),
+  };
 }
 
 function finishReasonOf(finish: Finish | undefined, provider: string): ModelReply['finishReason'] {

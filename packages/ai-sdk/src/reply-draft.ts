@@ -1,5 +1,5 @@
 import type { JsonValue, ReplyPart } from '@countersign/core';
-import type { WireTools } from '@countersign/core/internal';
+import { findRounded, type WireTools } from '@countersign/core/internal';
 import { asJson, toOpaque, type ForeignPart } from './opaque-parts.js';
 import type { Metadata, SpecificationVersion, StreamPart } from './specification.js';
 
@@ -14,11 +14,16 @@ interface CallBlock {
   id: string;
   name: string;
   input: string;
+  /** The input came as pieces of text. Even Anthropic sends it parsed when its code tool makes the call. */
+  isStreamed?: boolean;
   providerExecuted?: boolean;
   metadata?: Metadata;
 }
 
 type Block = TextBlock | CallBlock | { readonly type: 'foreign'; readonly part: ForeignPart };
+
+/** Their packages pass on the text of a call's arguments. Others, such as Google's, parse it and write it again. */
+const KEEPS_ARGUMENT_TEXT = /^(?:openai|azure)(?:\.|$)|anthropic|bedrock/i;
 
 /** Gathers a stream's interleaved parts into blocks, in the order in which they began. */
 export class ReplyDraft {
@@ -59,7 +64,7 @@ export class ReplyDraft {
     }
   }
 
-  toParts(wire: WireTools, version: SpecificationVersion): ReplyPart[] {
+  toParts(wire: WireTools, version: SpecificationVersion, provider: string): ReplyPart[] {
     const toPart = (block: Block): ReplyPart | undefined => {
       if (block.type === 'foreign') return toOpaque(block.part, version);
       if (block.type !== 'tool_call') {
@@ -77,10 +82,12 @@ export class ReplyDraft {
           version,
         );
       }
+      const problem = block.isStreamed && KEEPS_ARGUMENT_TEXT.test(provider) ? undefined : findRounded(input);
       return {
         type: 'tool_call',
         name: wire.nameOf(name),
         arguments: wire.argumentsOf(name, input),
+        ...(problem && { problem }),
         providerCallId: id,
         ...providerDataOf(metadata),
       };
@@ -121,7 +128,7 @@ export class ReplyDraft {
     const begun = index < 0 ? undefined : this.openCalls.splice(index, 1)[0];
     const providerExecuted = part.providerExecuted || begun?.providerExecuted;
     const call = { id, name, input, providerExecuted, metadata: merge(begun?.metadata, part.providerMetadata) };
-    if (begun) Object.assign(begun, call);
+    if (begun) Object.assign(begun, call, { isStreamed: begun.input === input });
     else this.blocks.push({ type: 'tool_call', ...call });
   }
 }

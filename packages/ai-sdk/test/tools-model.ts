@@ -11,7 +11,7 @@ export function modelOf(steps, idOf = () => 'call_0') {
       type: 'tool-call',
       toolCallId: idOf(),
       toolName,
-      input: JSON.stringify(input),
+      input: typeof input === 'string' ? input : JSON.stringify(input),
     }));
     return { content, finishReason: { unified: calls.length > 0 ? 'tool-calls' : 'stop' }, usage, warnings: [] };
   };

@@ -16,7 +16,7 @@ export { parseDuration } from './tool/duration.js';
 export { declareApproval, declaredApprovals, declareMethodTool, placeOf } from './tool/method-tools.js';
 export { definitionsOf, recordFunction, type MethodDefinition } from './tool/method-tools.js';
 export type { ApprovalLayer, FunctionRef } from './tool/spec.js';
-export { wireArguments, wireCallIds, wireName, wireTools, type WireTools } from './wire/index.js';
+export { findRounded, wireArguments, wireCallIds, wireName, wireTools, type WireTools } from './wire/index.js';
 export { providerProblems, TOOL_TARGETS, type WireTarget } from './wire/index.js';
 export {
   argumentsText,

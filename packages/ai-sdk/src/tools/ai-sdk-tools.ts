@@ -1,5 +1,5 @@
 import { CountersignError } from '@countersign/core';
-import { wireTools } from '@countersign/core/internal';
+import { argumentsText, DEFAULT_LIMITS, wireTools } from '@countersign/core/internal';
 import type { Caller, CallOptions, CallResult, ToolRuntime } from '@countersign/loop';
 import { environmentOf } from '@countersign/loop/internal';
 import { CallKeys } from './call-keys.js';
@@ -33,6 +33,9 @@ export interface AiSdkTool {
   toModelOutput(options: { readonly output: CallResult }): ModelOutput;
 }
 
+/** The runtime applies its own. */
+const NO_LIMITS = { ...DEFAULT_LIMITS, argumentBytes: Infinity, argumentDepth: Infinity };
+
 const OPTIONS = ['principal', 'agent', 'conversationId', 'onWaiting', 'onApproval', 'onEvent'];
 
 /** The tools that this principal may use, for `generateText` and `streamText`. Each call goes to `runtime.call`. */
@@ -51,9 +54,11 @@ export async function aiSdkTools(
     let result: CallResult;
     try {
       const key = keys.keyOf({ ...execution, toolName, input });
-      // As text, or a string that the model sent would be parsed a second time.
-      const text = wire.argumentsOf(toolName, JSON.stringify(input));
-      result = await runtime.call({ ...caller, name, arguments: text, key, signal: execution.abortSignal });
+      // A string that the model sent is quoted, or it would be parsed a second time.
+      const read = argumentsText(typeof input === 'string' ? JSON.stringify(input) : input, NO_LIMITS);
+      // The runtime refuses and logs a value that has no exact text, such as a long id that the SDK has rounded.
+      const args = 'text' in read ? wire.argumentsOf(toolName, read.text) : input;
+      result = await runtime.call({ ...caller, name, arguments: args, key, signal: execution.abortSignal });
     } catch (cause) {
       // The SDK shows the model whatever a tool throws, and a store's error may hold its password.
       const id = env.report(cause, { tool: name });

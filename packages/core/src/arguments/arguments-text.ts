@@ -1,6 +1,7 @@
 import { isPlainObject } from '../json.js';
 import type { Limits } from '../limits.js';
 import { formatPath } from './format-path.js';
+import { looksRounded, MAY_BE_ROUNDED, mayBeRounded } from './numbers.js';
 import { exceedsBytes, tooDeep, tooLarge } from './scan-json.js';
 
 class Unwritable extends Error {}
@@ -39,9 +40,9 @@ function writeJson(root: unknown, limits: Limits): string {
   function write(value: unknown): void {
     if (typeof value === 'string') return append(value, true);
     if (typeof value === 'number' && !Number.isFinite(value)) refuse('is not a finite number');
-    if (typeof value === 'number' && Number.isInteger(value) && !Number.isSafeInteger(value)) {
-      refuse('is too large to be exact, and may already be rounded; send it as a string, a bigint or JSON text');
-    }
+    if (typeof value === 'number' && mayBeRounded(value)) refuse(MAY_BE_ROUNDED);
+    // A bigint is exact, so it gets a spelling that is not taken for a rounded number.
+    if (typeof value === 'bigint' && looksRounded(String(value))) return append(`${value}e0`);
     if (value === null || ['number', 'boolean', 'bigint'].includes(typeof value)) return append(String(value));
     if (typeof value !== 'object')
       refuse(`is ${value === undefined ? '' : 'a '}${typeof value}, which JSON cannot hold`);

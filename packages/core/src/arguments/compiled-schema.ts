@@ -3,6 +3,7 @@ import { messageOf } from '../errors.js';
 import { isObject, type JsonSchema, type JsonValue } from '../json.js';
 import { compilePattern, createAjv } from './create-ajv.js';
 import { extractRules, type Rule } from './extract-rules.js';
+import { MAX_INTEGER } from './numbers.js';
 
 export function typeOf(value: JsonValue): string {
   return value === null ? 'null' : Array.isArray(value) ? 'array' : typeof value;
@@ -11,7 +12,8 @@ export function typeOf(value: JsonValue): string {
 /** True when a rule's own `type`, or else its `enum`, has room for this kind of value. */
 export function allowsType({ type, enum: allowed }: Rule, value: JsonValue): boolean {
   const kind = typeOf(value);
-  if (type) return type.includes(kind) || (type.includes('integer') && Number.isInteger(value));
+  const isInteger = Number.isInteger(value) && Math.abs(value as number) < MAX_INTEGER;
+  if (type) return type.includes(kind) || (isInteger && type.includes('integer'));
   return allowed?.some((entry) => typeOf(entry) === kind) ?? true;
 }
 

@@ -1,7 +1,7 @@
 import formats from 'ajv-formats';
-import { Ajv2020, type FuncKeywordDefinition } from 'ajv/dist/2020.js';
+import { _, Ajv2020, type CodeKeywordDefinition, type FuncKeywordDefinition } from 'ajv/dist/2020.js';
 import { canonicalJson } from '../json.js';
-import { isMultipleOf } from './numbers.js';
+import { isMultipleOf, MAX_INTEGER } from './numbers.js';
 
 const isContainer = (value: unknown): boolean => typeof value === 'object' && value !== null;
 
@@ -37,6 +37,18 @@ const KEYWORDS: readonly (FuncKeywordDefinition & { keyword: string })[] = [
   },
 ];
 
+/** Runs beside Ajv's own check of the type. Past the limit, a rounded id cannot be told from a round number. */
+const BOUNDED_INTEGER: CodeKeywordDefinition = {
+  keyword: 'type',
+  type: 'number',
+  code(context) {
+    const types = [context.schema as unknown].flat();
+    if (types.includes('integer') && !types.includes('number')) {
+      context.fail(_`Math.abs(${context.data}) >= ${MAX_INTEGER}`);
+    }
+  },
+};
+
 /** Many published patterns have escapes such as `\_`, which the `u` flag forbids. */
 export function compilePattern(pattern: string): RegExp {
   try {
@@ -66,5 +78,5 @@ export function createAjv(): Ajv2020 {
   // The stock expression backtracks badly on long text.
   ajv.addFormat('url', (text) => /^(?:https?|ftp):\/\/\S+$/i.test(text) && URL.canParse(text));
   for (const definition of KEYWORDS) ajv.removeKeyword(definition.keyword).addKeyword({ ...definition, errors: false });
-  return ajv;
+  return ajv.removeKeyword('type').addKeyword(BOUNDED_INTEGER);
 }

@@ -5,7 +5,7 @@ import type { Rule } from './extract-rules.js';
 import { shorten } from './format-path.js';
 import { nearestName } from './nearest-name.js';
 import { leafBranches } from './narrow-union.js';
-import { exactNumber, JSON_NUMBER, WOULD_ROUND } from './numbers.js';
+import { exactNumber, JSON_NUMBER, MAX_INTEGER, WOULD_ROUND } from './numbers.js';
 
 const LONGEST_LIST = 400;
 
@@ -94,6 +94,8 @@ export function wrongType(expected: string, value: JsonValue): string {
   const wantsNumber = /\b(?:a number|an integer)\b/.test(expected);
   if (wantsNumber && typeof value === 'string') {
     if (JSON_NUMBER.test(value) && exactNumber(value) === undefined) return WOULD_ROUND;
+    if (JSON_NUMBER.test(value) && Math.abs(Number(value)) >= MAX_INTEGER && !expected.includes('a number'))
+      return WOULD_ROUND;
     if (JSON_NUMBER.test(value) && !Number.isInteger(Number(value)) && !expected.includes('a number')) {
       return `must be ${expected}, without quotes or a fraction`;
     }
@@ -101,7 +103,7 @@ export function wrongType(expected: string, value: JsonValue): string {
     if (hint) return `must be ${expected}; ${hint}`;
   }
   if (wantsNumber && typeof value === 'number') {
-    return Number.isFinite(value) ? `must be ${expected}, without a fraction` : WOULD_ROUND;
+    return Math.abs(value) < MAX_INTEGER ? `must be ${expected}, without a fraction` : WOULD_ROUND;
   }
   return `must be ${expected}, not ${typeof value === 'boolean' ? 'a boolean' : TYPES[typeOf(value)]}`;
 }

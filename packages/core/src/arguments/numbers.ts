@@ -2,7 +2,16 @@ export const JSON_NUMBER = /^-?(?:0|[1-9]\d*)(?:\.\d+)?(?:[eE][+-]?\d+)?$/;
 export const WOULD_ROUND =
   'has more digits or a wider range than a number can hold, and would be rounded; send a shorter number';
 
+export const MAY_BE_ROUNDED = 'is too large to be exact, and may already be rounded; send it as a string';
+
+/** From here on JavaScript prints a number with an exponent, and an integer field takes none. */
+export const MAX_INTEGER = 1e21;
+
 const SMALLEST_NORMAL = 2 ** -1022;
+/** Past 256 bits, the widest integers that ids and amounts use. */
+const MAX_ID = 1e78;
+/** Enough for a measured quantity. A long id that was rounded nearly always shows 15 to 17. */
+const MAX_QUANTITY_DIGITS = 12;
 
 /** A number's size as significant digits times a power of ten. Zero has no digits. */
 function decimalOf(written: string): { digits: string; exponent: number } {
@@ -31,10 +40,22 @@ export function exactNumber(written: string): number | undefined {
   const canonical = canonicalNumber(written);
   if (canonical !== canonicalNumber(String(value))) return undefined;
   // In this range JavaScript pads with zeros, so a double can print as an id that it does not equal.
-  const padded = size > Number.MAX_SAFE_INTEGER && size < 1e21;
+  const padded = size > Number.MAX_SAFE_INTEGER && size < MAX_INTEGER;
   if (padded && canonical !== canonicalNumber(BigInt(value).toString())) return undefined;
   // JSON.stringify writes -0 as 0, and the logged arguments must read back the same.
   return value === 0 ? 0 : value;
+}
+
+/** Whether a double may be what a JSON parser left of a long integer, rather than a quantity such as 6.022e23. */
+export function mayBeRounded(value: number): boolean {
+  const size = Math.abs(value);
+  if (size <= Number.MAX_SAFE_INTEGER || size >= MAX_ID) return false;
+  return size < MAX_INTEGER || decimalOf(String(value)).digits.length > MAX_QUANTITY_DIGITS;
+}
+
+/** Whether `JSON.parse` and then `JSON.stringify` could have made these digits out of another integer. */
+export function looksRounded(digits: string): boolean {
+  return mayBeRounded(Number(digits)) && String(Number(digits)) === digits;
 }
 
 /** In decimal, because in binary 19.99 is not a multiple of 0.01. */

@@ -5,7 +5,7 @@ import type { Rule } from './extract-rules.js';
 import { MOST_ISSUES } from './find-faults.js';
 import { formatPath, type Path } from './format-path.js';
 import { leafBranches, narrowUnion } from './narrow-union.js';
-import { exactNumber, JSON_NUMBER } from './numbers.js';
+import { exactNumber, JSON_NUMBER, looksRounded } from './numbers.js';
 import { parseJson, type Parsed } from './parse-json.js';
 import type { Issue, Repair } from './types.js';
 
@@ -50,8 +50,10 @@ function changed(from: Outcome, { value, written }: Parsed, path: Path, message:
 /** The one other scalar that a value could have been meant as. */
 function reread({ value, written }: Parsed): [value: JsonValue, message: string] | undefined {
   if (typeof value === 'number') {
-    const digits = typeof written === 'string' ? written : String(value);
-    return /^-?\d+$/.test(digits) ? [digits, 'turned a whole number into a string'] : undefined;
+    const text = typeof written === 'string' ? written : String(value);
+    // An SDK, a gateway or an adapter may have parsed the text and written it again. `e0` shows that none did.
+    const digits = looksRounded(text) ? undefined : /^(-?\d+)(?:e0)?$/.exec(text)?.[1];
+    return digits === undefined ? undefined : [digits, 'turned a whole number into a string'];
   }
   if (typeof value !== 'string') return undefined;
   if (/^(?:true|false)$/i.test(value)) return [value.toLowerCase() === 'true', 'read a quoted boolean'];

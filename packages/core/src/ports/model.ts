@@ -20,6 +20,8 @@ export interface ToolCallPart {
   readonly name: string;
   /** The text as the model wrote it, which may not be JSON. */
   readonly arguments: string;
+  /** Set when `arguments` may differ from what the model wrote. The call does not run, and the model is told this. */
+  readonly problem?: string;
   /** The provider's id for the call. Providers reuse ids, so nothing is keyed by it. */
   readonly providerCallId?: string;
   readonly providerData?: JsonValue;

@@ -1,3 +1,4 @@
+export { findRounded } from './find-rounded.js';
 export { TOOL_TARGETS, type WireTarget } from './targets.js';
 export { wireArguments } from './wire-arguments.js';
 export { wireCallIds } from './wire-call-ids.js';

@@ -83,7 +83,7 @@ function replyEvents(
     const callId = newCallId(state.id, count++);
     const read = argumentsText(part.arguments, limits);
     // A call that is cut off can look whole: no text at all reads as "no arguments".
-    const problem = cutShort ? CUT_SHORT[cutShort] : 'problem' in read ? read.problem : undefined;
+    const problem = cutShort ? CUT_SHORT[cutShort] : 'problem' in read ? read.problem : part.problem;
     if (problem) (unreadable ??= {})[callId] = problem;
     return {
       ...cloneJson(part),
