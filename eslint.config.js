@@ -56,6 +56,9 @@ export default defineConfig(
   Object.entries(arrows).map(followArrows),
   {
     files: ['examples/*/src/**'],
-    rules: restrict({ regex: '^@countersign/.*/internal$', message: 'Examples use public exports only.' }, byPath),
+    rules: restrict(
+      { regex: '^@countersign/.*/(internal|http)$', message: 'Examples use public exports only.' },
+      byPath,
+    ),
   },
 );

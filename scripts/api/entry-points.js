@@ -1,7 +1,7 @@
 import { join, posix } from 'node:path';
 import { root, workspacesIn } from '../workspaces.js';
 
-const NOT_API = ['./internal', './package.json'];
+const NOT_API = ['./internal', './http', './package.json'];
 
 /** Every public entry point, with the name that a user imports and the path of its built declarations. */
 export function entryPoints() {

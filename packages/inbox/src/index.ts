@@ -1,2 +1,3 @@
-export { createInbox, type InboxOptions } from './create-inbox.js';
+export { createInbox } from './create-inbox.js';
 export { toNodeHandler } from './node-handler.js';
+export type { InboxOptions } from './options.js';

@@ -1,4 +1,5 @@
 import { CountersignError, type ErrorCode } from '@countersign/core';
+import { HttpError } from '@countersign/loop/http';
 
 const CONTENT_SECURITY_POLICY = [
   "default-src 'none'",
@@ -35,18 +36,6 @@ const STATUS: Partial<Record<ErrorCode, number>> = {
   closed: 503,
 };
 
-/** A refusal that belongs to HTTP and not to the runtime. */
-export class Refusal extends Error {
-  constructor(
-    readonly status: number,
-    readonly code: string,
-    message: string,
-    readonly headers: Record<string, string> = {},
-  ) {
-    super(message);
-  }
-}
-
 export function respond(status: number, body: string | null, headers: Record<string, string>): Response {
   return new Response(body, { status, headers: { ...HEADERS, ...headers } });
 }
@@ -57,7 +46,7 @@ export function json(status: number, value: unknown, headers: Record<string, str
 
 /** `report` takes an error that the caller may not see, and gives the id to show in its place. */
 export function failure(error: unknown, report: (error: unknown) => string): Response {
-  if (error instanceof Refusal) {
+  if (error instanceof HttpError) {
     return json(error.status, { error: { code: error.code, message: error.message } }, error.headers);
   }
   if (error instanceof CountersignError && STATUS[error.code]) {

@@ -1,5 +1,5 @@
 import { createServer } from 'node:http';
-import { afterEach, describe, expect, it } from '@jest/globals';
+import { afterEach, describe, expect, it, jest } from '@jest/globals';
 import { defineTool } from '@countersign/core';
 import { createValueChecker } from '@countersign/core/internal';
 import { createInbox, toNodeHandler } from '@countersign/inbox';
@@ -55,7 +55,18 @@ async function open({ tool, runtime: runtimeOptions, ...options } = {}) {
 
 describe('createInbox', () => {
   it.each([undefined, {}, { authenticate: true }])('does not start with %j', (options) => {
-    expect(() => createInbox(desk().deploy(), options)).toThrow('authenticate is required');
+    expect(() => createInbox(desk().deploy(), options)).toThrow(/authenticate .*must be a function/);
+  });
+
+  it.each(['isOperater', 'trustedOrigin', 'allowedOrigins'])('does not start with the misspelt option %s', (name) => {
+    expect(() => createInbox(desk().deploy(), { authenticate() {}, [name]: [] })).toThrow(`no option "${name}"`);
+  });
+
+  it('warns once of any other unknown option', () => {
+    const warn = jest.spyOn(process, 'emitWarning').mockImplementation(() => {});
+    for (let i = 0; i < 2; i++) createInbox(desk().deploy(), { authenticate() {}, colour: 'red' });
+    expect(warn.mock.calls).toEqual([[expect.stringMatching(/createInbox.*"colour"/), 'CountersignWarning']]);
+    warn.mockRestore();
   });
 
   it('takes an edit and a comment, once', async () => {

@@ -1,4 +1,4 @@
-import { afterEach, describe, expect, it } from '@jest/globals';
+import { afterEach, describe, expect, it, jest } from '@jest/globals';
 import { ToolNameConflictError } from '@countersign/core';
 import { createRuntime } from '@countersign/loop';
 import { Client } from '@modelcontextprotocol/client';
@@ -93,11 +93,20 @@ describe('listing', () => {
     [{ tools: { a: { aproval: 'always' } }, onSkip() {} }, 'no option "aproval"'],
     [{ tools: { a: { name: 'b' } } }, 'would both be called "b"'],
     [{ aproval: 'never' }, 'no option "aproval"'],
+    [{ exclude: ['a'] }, 'no option "exclude"'],
     [{ prefix: 'a b' }, 'prefix must be'],
     [{ trustAnnotations: 'false' }, 'true or false'],
   ])('refuses the options %j', async (options, message) => {
     const { client } = await serve([toolOf('a'), toolOf('b')]);
     await expect(mcpTools(client, options)).rejects.toThrow(message);
+  });
+
+  it('warns of an unknown option that restricts nothing', async () => {
+    const { client } = await serve([toolOf('a')]);
+    const warn = jest.spyOn(process, 'emitWarning').mockImplementation(() => {});
+    expect(await mcpTools(client, { colour: 'red' })).toHaveLength(1);
+    expect(warn.mock.calls).toEqual([[expect.stringMatching(/mcpTools.*"colour"/), 'CountersignWarning']]);
+    warn.mockRestore();
   });
 
   it('refuses a client that is not connected', async () => {

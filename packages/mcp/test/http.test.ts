@@ -25,6 +25,25 @@ describe('the set-up', () => {
     expect(() => handlerOf(shop().runtime, options)).toThrow(option);
   });
 
+  it.each(['agents', 'Agent', 'allowedHost', 'allowOrigins', 'tools'])(
+    'refuses the option %s, which would leave the server open if ignored',
+    (name) => {
+      expect(() => handlerOf(shop().runtime, { [name]: 'public' })).toThrow(`no option "${name}"`);
+    },
+  );
+
+  it.each(['agents', 'principle'])('refuses the option %s on stdio', async (name) => {
+    await expect(serveStdio(shop().runtime, { [name]: 'public' })).rejects.toThrow(`no option "${name}"`);
+  });
+
+  it('warns once of any other unknown option, and serves', async () => {
+    const warn = jest.spyOn(process, 'emitWarning').mockImplementation(() => {});
+    const handlers = [1, 2].map(() => handlerOf(shop().runtime, { colour: 'red' }));
+    expect(warn.mock.calls).toEqual([[expect.stringMatching(/createMcpHandler.*"colour"/), 'CountersignWarning']]);
+    warn.mockRestore();
+    expect((await handlers[0](post(LIST))).status).toBe(200);
+  });
+
   it("refuses a tool with the status tool's name, until one is renamed", async () => {
     const tools = [defineTool({ name: 'countersign_status', inputSchema: {}, approval: 'always', handler: () => 1 })];
     const { runtime } = shop({ tools });

@@ -1,12 +1,10 @@
 import type { IncomingMessage, ServerResponse } from 'node:http';
-import { CountersignError } from '@countersign/core';
+import { checkOptions, is, type OptionRules } from '@countersign/core/internal';
 import { toNodeHandler } from '@countersign/inbox';
-import type { Caller } from '@countersign/loop';
+import type { Authenticated } from '@countersign/loop/http';
 import type { HttpAdapterHost } from '@nestjs/core';
 
 export type HttpAdapter = HttpAdapterHost['httpAdapter'];
-
-type Authenticated = Caller | Response | null | undefined;
 
 export interface MountOptions {
   /** From the server's root: a global prefix does not apply. */
@@ -28,6 +26,15 @@ interface FastifyReply {
   hijack(): void;
 }
 
+/** The handler checks the other options. */
+const RULES: OptionRules<MountOptions> = {
+  path: [
+    (path) => typeof path === 'string' && /^\/?[\w.~-]+(\/[\w.~-]+)*\/?$/.test(path),
+    "a path such as '/ops/tools'",
+  ],
+  authenticate: is.required([is.function[0], 'a function from the request to its principal, or to nothing']),
+};
+
 /** Routes `path`, and all below it, to the fetch-style handler that `create` makes. `option` names it in errors. */
 export function mountHandler<Handler extends (request: Request) => Promise<Response>>(
   adapter: HttpAdapter | undefined,
@@ -35,17 +42,13 @@ export function mountHandler<Handler extends (request: Request) => Promise<Respo
   options: MountOptions,
   create: (path: string, authenticate: Authenticate) => Handler,
 ): Handler {
-  const path = `/${(options.path ?? option).replace(/^\/|\/$/g, '')}`;
-  if (typeof options.authenticate !== 'function' || !/^(\/[\w.~-]+)+$/.test(path)) {
-    throw new CountersignError(
-      'invalid_setup',
-      `CountersignModule: ${option} needs authenticate(request), and any path must be like '/${option}'.`,
-    );
-  }
-  const natives = new WeakMap<Request, IncomingMessage>();
+  const own = { path: options.path ?? option, authenticate: options.authenticate };
+  checkOptions(`CountersignModule: ${option}`, own, RULES, { code: 'invalid_setup' });
+  const path = `/${own.path.replace(/^\/|\/$/g, '')}`;
+  const nestRequests = new WeakMap<Request, IncomingMessage>();
   const handler = create(path, async (request) => {
     try {
-      return await options.authenticate(natives.get(request)!);
+      return await options.authenticate(nestRequests.get(request)!);
     } catch (error) {
       const status = (error as { getStatus?(): number } | undefined)?.getStatus?.();
       if (status === 401 || status === 403) return undefined;
@@ -55,8 +58,8 @@ export function mountHandler<Handler extends (request: Request) => Promise<Respo
   // A standalone application, such as a worker process, shares its options and has no server.
   if (!adapter) return handler;
 
-  const serve = (native: IncomingMessage, raw: IncomingMessage, response: ServerResponse): Promise<void> =>
-    toNodeHandler((request) => (natives.set(request, native), handler(request)))(raw, response);
+  const serve = (nestRequest: IncomingMessage, raw: IncomingMessage, response: ServerResponse): Promise<void> =>
+    toNodeHandler((request) => (nestRequests.set(request, nestRequest), handler(request)))(raw, response);
   if (adapter.getType() !== 'fastify') {
     adapter.use(path, (request: IncomingMessage, response: ServerResponse) => serve(request, request, response));
     return handler;

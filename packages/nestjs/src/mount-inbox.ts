@@ -7,6 +7,9 @@ export interface InboxMountOptions extends MountOptions, Omit<InboxOptions, 'aut
 
 export function mountInbox(adapter: HttpAdapter, runtime: ToolRuntime, options: InboxMountOptions): void {
   const { path, ...rest } = options;
+  if ('basePath' in rest) {
+    process.emitWarning('CountersignModule: inbox takes "path", not "basePath". It is ignored.', 'CountersignWarning');
+  }
   mountHandler(adapter, 'inbox', options, (basePath, authenticate) =>
     createInbox(runtime, { ...rest, basePath, authenticate }),
   );

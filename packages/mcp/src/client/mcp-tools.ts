@@ -3,7 +3,7 @@ import { shorten } from '@countersign/core/internal';
 import type { McpClient, RemoteTool } from './client.js';
 import { defineRemote, schemaProblem } from './define-remote.js';
 import { listTools } from './list-tools.js';
-import { checkOptions, setupError, type McpToolsOptions } from './options.js';
+import { checkToolsOptions, setupError, type McpToolsOptions } from './options.js';
 
 export type { McpToolsOptions };
 
@@ -18,7 +18,7 @@ export async function mcpTools(client: McpClient, options: McpToolsOptions = {})
   if ('transport' in client && client.transport === undefined) {
     throw setupError(['the client is not connected. Await client.connect(transport) first.']);
   }
-  checkOptions(options);
+  checkToolsOptions(options);
   const listed = await listTools(client, options.signal);
   requireListed(listed, options);
   const wanted = listed.filter(({ name }) => options.only?.includes(name) ?? true);

@@ -1,4 +1,5 @@
 import { CountersignError, type ApprovalPolicy, type JsonObject, type ToolOptions } from '@countersign/core';
+import { checkOptions, is, type OptionRules } from '@countersign/core/internal';
 
 /** What the app says about one of the server's tools. `name` replaces the whole name, prefix included. */
 export type McpToolSettings = Partial<
@@ -23,21 +24,32 @@ export interface McpToolsOptions {
   readonly signal?: AbortSignal;
 }
 
-const OPTIONS = ['prefix', 'only', 'approval', 'tools', 'trustAnnotations', 'timeoutMs', 'onSkip', 'signal'];
-const PREFIX = /^[A-Za-z0-9_.-]{0,64}$/;
+/** `defineTool` checks what is passed on to it. */
+const RULES: OptionRules<McpToolsOptions> = {
+  prefix: [
+    (prefix) => typeof prefix === 'string' && /^[A-Za-z0-9_.-]{0,64}$/.test(prefix),
+    'up to 64 letters, digits, "_", "." or "-"',
+  ],
+  only: is.listOf(is.text, "a list of the server's tool names"),
+  approval: is.anything,
+  tools: is.anything,
+  trustAnnotations: is.flag,
+  timeoutMs: is.anything,
+  onSkip: is.anything,
+  signal: is.anything,
+};
+
+/** The options that restrict access, and names that a user might expect to. */
+const RESTRICTING = [
+  ...['only', 'approval', 'tools', 'trustAnnotations'],
+  ...['include', 'exclude', 'except', 'omit', 'allow', 'deny', 'block', 'filter', 'allowedTools', 'toolFilter'],
+  ...['approvers', 'authorize', 'policy', 'readOnly'],
+];
 
 export function setupError(mistakes: readonly string[]): CountersignError {
   return new CountersignError('invalid_setup', `mcpTools: ${mistakes.join('\n')}`);
 }
 
-export function checkOptions(options: McpToolsOptions): void {
-  const { prefix = '', only = [], trustAnnotations = false } = options;
-  const mistakes = Object.keys(options)
-    .filter((key) => !OPTIONS.includes(key))
-    .map((key) => `there is no option "${key}". The options are ${OPTIONS.join(', ')}.`);
-  if (typeof prefix !== 'string' || !PREFIX.test(prefix))
-    mistakes.push('prefix must be up to 64 letters, digits, "_", "." or "-".');
-  if (!Array.isArray(only)) mistakes.push("only must be a list of the server's tool names.");
-  if (typeof trustAnnotations !== 'boolean') mistakes.push('trustAnnotations must be true or false.');
-  if (mistakes.length > 0) throw setupError(mistakes);
+export function checkToolsOptions(options: McpToolsOptions): void {
+  checkOptions('mcpTools', options, RULES, { code: 'invalid_setup', warnUnlessNear: RESTRICTING });
 }

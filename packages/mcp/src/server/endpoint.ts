@@ -1,7 +1,8 @@
 import type { Principal } from '@countersign/core';
+import { HttpError, readJsonText } from '@countersign/loop/http';
 import type { McpHttpHandler, ServerContext } from '@modelcontextprotocol/server';
 import { createServer } from './create-server.js';
-import { httpError } from './http-error.js';
+import { errorResponse, RPC_ERROR } from './error-response.js';
 import type { Sdk } from './sdk.js';
 import type { Service } from './service.js';
 import { Sessions } from './sessions.js';
@@ -36,7 +37,8 @@ export class Endpoint {
     if (await this.sdk.isLegacyRequest(request, parsedBody)) {
       const id = request.headers.get('mcp-session-id');
       // Nothing is ever sent outside a request, so a standing stream would only hold a connection.
-      if (request.method === 'GET') return httpError(405, 'Method not allowed.', -32000, { allow: 'POST, DELETE' });
+      if (request.method === 'GET')
+        return errorResponse(405, 'Method not allowed.', RPC_ERROR.server, { allow: 'POST, DELETE' });
       if (id !== null) return this.sessions.serve(id, principal, request, options);
       const begun =
         this.sdk.isInitializeRequest(parsedBody) && (await this.sessions.begin(principal, request, options));
@@ -49,18 +51,17 @@ export class Endpoint {
     await Promise.all([this.stateless.close(), this.sessions.close()]);
   }
 
+  /** The parsed body, or the response that refuses it. */
   private async bodyOf(request: Request): Promise<unknown> {
-    const { maxBodyBytes } = this.limits;
-    if (!this.sdk.isJsonContentType(request.headers.get('content-type'))) {
-      return httpError(415, 'Content-Type must be application/json.');
-    }
-    if (request.bodyUsed)
+    if (request.bodyUsed) {
       throw new Error('createMcpHandler: the body has been read already. Read request.clone() instead.');
+    }
     try {
-      const body = await this.sdk.readRequestBody(request, maxBodyBytes);
-      return body.tooLarge ? httpError(413, `The body is over ${maxBodyBytes} bytes.`) : JSON.parse(body.text);
-    } catch {
-      return httpError(400, 'Parse error: the body is not JSON.', -32700);
+      return JSON.parse(await readJsonText(request, this.limits.maxBodyBytes));
+    } catch (error) {
+      return error instanceof HttpError && error.status !== 400
+        ? errorResponse(error.status, error.message, RPC_ERROR.server, error.headers)
+        : errorResponse(400, 'Parse error: the body is not JSON.', RPC_ERROR.parse);
     }
   }
 }

@@ -1,13 +1,9 @@
-import type { Caller, ToolRuntime } from '@countersign/loop';
+import type { ToolRuntime } from '@countersign/loop';
 import { requirePrincipal } from '@countersign/loop/internal';
 import { createServer } from './create-server.js';
+import { checkStdioOptions, type StdioOptions } from './options.js';
 import { loadSdk } from './sdk.js';
-import { checkTools, createService, type ServerOptions } from './service.js';
-
-export interface StdioOptions extends ServerOptions {
-  /** Who every call is made as. */
-  readonly principal?: Caller;
-}
+import { checkTools, createService } from './service.js';
 
 export interface StdioServer {
   /** Resolves when the client has closed stdin, or after `close`. */
@@ -18,10 +14,11 @@ export interface StdioServer {
 
 /** Serves a runtime's tools on this process's stdin and stdout. It resolves once it is listening. */
 export async function serveStdio(runtime: ToolRuntime, options: StdioOptions = {}): Promise<StdioServer> {
+  checkStdioOptions(options);
   const service = createService(runtime, options);
   checkTools(service);
   const principal = options.principal === undefined ? undefined : requirePrincipal(options.principal, 'principal');
-  const sdk = await loadSdk('serveStdio', () => import('@modelcontextprotocol/server'));
+  const sdk = await loadSdk('serveStdio');
   const stdio = await import('@modelcontextprotocol/server/stdio');
 
   const transport = new stdio.StdioServerTransport();

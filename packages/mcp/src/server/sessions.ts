@@ -6,7 +6,7 @@ import type {
   Server,
   WebStandardStreamableHTTPServerTransport,
 } from '@modelcontextprotocol/server';
-import { httpError } from './http-error.js';
+import { errorResponse, RPC_ERROR } from './error-response.js';
 import type { Sdk } from './sdk.js';
 
 interface Session {
@@ -58,7 +58,8 @@ export class Sessions {
   ): Promise<Response> {
     this.endIdle();
     const session = this.open.get(id);
-    if (!session || !sameIdentity(session.owner, principal)) return httpError(404, 'Session not found', -32001);
+    if (!session || !sameIdentity(session.owner, principal))
+      return errorResponse(404, 'Session not found', RPC_ERROR.sessionNotFound);
     this.open.delete(id);
     this.open.set(id, session);
     session.usedAt = Date.now();

@@ -1,0 +1,40 @@
+import type { Principal } from '@countersign/core';
+import { checkOptions, is, type OptionRules } from '@countersign/core/internal';
+import type { Authenticated } from '@countersign/loop/http';
+
+export interface InboxOptions {
+  /**
+   * Who sent the request. Nothing gives 401, and a `Response`, such as a redirect to a sign-in page, is sent as it is.
+   * An exception gives 500 and goes to the runtime's `onError`.
+   */
+  readonly authenticate: (request: Request) => Authenticated | Promise<Authenticated>;
+  /** Only `true` lets the principal read their whole tenant's audit trail and settle any of its calls. */
+  readonly isOperator?: (principal: Principal) => boolean | Promise<boolean>;
+  /** Where the inbox is mounted, such as `'/inbox'`. Default: the root. */
+  readonly basePath?: string;
+  /** Other origins of yours that may post, such as `'https://admin.example.com'`. */
+  readonly trustedOrigins?: readonly string[];
+  /** Default 64 KiB. */
+  readonly maxBodyBytes?: number;
+}
+
+const isOrigin = (text: unknown): boolean =>
+  typeof text === 'string' && URL.canParse(text) && new URL(text).origin === text;
+
+const RULES: OptionRules<InboxOptions> = {
+  authenticate: is.required([is.function[0], 'a function from the request to its principal, or to nothing']),
+  isOperator: is.function,
+  basePath: [(path) => typeof path === 'string' && /^(\/[\w.~-]+)*\/?$/.test(path), "a path such as '/inbox'"],
+  trustedOrigins: is.listOf([isOrigin, 'an origin'], "a list of origins such as 'https://example.com'"),
+  maxBodyBytes: is.wholeNumber(1),
+};
+
+/** The options that restrict access, and names that a user might expect to. */
+const RESTRICTING = [
+  ...['authenticate', 'isOperator', 'trustedOrigins'],
+  ...['authorize', 'guards', 'roles', 'tenant', 'allowedOrigins', 'allowedHosts'],
+];
+
+export function checkInboxOptions(options: InboxOptions): void {
+  checkOptions('createInbox', options, RULES, { code: 'invalid_setup', warnUnlessNear: RESTRICTING });
+}

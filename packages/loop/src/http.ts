@@ -1,0 +1,5 @@
+// For the @countersign packages that serve HTTP. Applications must not import it: it carries no promise.
+export { isResponse, principalFrom, type Authenticated } from './http/authentication.js';
+export { HttpError } from './http/http-error.js';
+export { hostOfRequest, isCrossSite, isOriginAllowed, originOf } from './http/origins.js';
+export { readJsonText } from './http/read-body.js';

@@ -1,0 +1,20 @@
+import type { Principal } from '@countersign/core';
+import { kindOf, messageOf } from '@countersign/core/internal';
+import { requirePrincipal, type Caller } from '../principal.js';
+
+/** What an app's `authenticate` gives: who sent the request, a response to send in place of ours, or nothing. */
+export type Authenticated = Caller | Response | null | undefined;
+
+/** Some servers replace the global `Response` with a class of their own, so `instanceof` is not enough. */
+export function isResponse(value: unknown): value is Response {
+  return value instanceof Response || kindOf(value) === 'Response';
+}
+
+/** Throws a `TypeError` for a caller that is no principal: that is the app's mistake, and must not become a 4xx. */
+export function principalFrom(caller: Caller, place: string): Principal {
+  try {
+    return requirePrincipal(caller, `${place}: the result of authenticate`);
+  } catch (cause) {
+    throw new TypeError(messageOf(cause), { cause });
+  }
+}
