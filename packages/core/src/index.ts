@@ -16,10 +16,10 @@ export type {
   ApproverRule,
 } from './tool/approval.js';
 export { BaseTool } from './tool/base-tool.js';
-export { toolsToJson, type ToolSource } from './tool/collect-tools.js';
+export { toolsToJson } from './tool/collect-tools.js';
 export { ToolContext, type Principal, type Progress, type Session, type SessionRow } from './tool/context.js';
 export { defineTool, type DefinedTool, type ToolHandler, type ToolOptions } from './tool/define-tool.js';
-export type { ApprovalSpec, ToolSpec } from './tool/spec.js';
+export type { ApprovalSpec, ToolSource, ToolSpec } from './tool/spec.js';
 export { ToolOutput } from './results/tool-output.js';
 export type { ToolTarget } from './wire/targets.js';
 export { fromProviderCall, toolDefinitions, type ToolDefinition } from './wire/tool-definitions.js';

@@ -1,5 +1,5 @@
 import type { JsonValue } from '../json.js';
-import type { ToolSource } from '../tool/collect-tools.js';
+import type { ToolSource } from '../tool/spec.js';
 
 type Encoding = 'utf-8' | 'base64';
 

@@ -5,9 +5,7 @@ import { TOOL_OPTIONS } from './build-spec.js';
 import type { ToolContext } from './context.js';
 import { bindingOf, defineToolAt, type DefinedTool } from './define-tool.js';
 import { declaredApprovals, declaredTools, membersWithApproval, placeOf } from './method-tools.js';
-
-/** A defined tool or its JSON, an annotated class, an object with tool methods, a `BaseTool`, a toolkit, or a list. */
-export type ToolSource = object;
+import type { ToolSource } from './spec.js';
 
 type Method = (input: unknown, ctx: ToolContext) => unknown;
 

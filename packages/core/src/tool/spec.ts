@@ -1,5 +1,8 @@
 import type { JsonSchema } from '../json.js';
 
+/** A defined tool or its JSON, an annotated class, an object with tool methods, a `BaseTool`, a toolkit, or a list. */
+export type ToolSource = object;
+
 /** A function in a spec: the id under which it is bound. */
 export interface FunctionRef {
   readonly kind: 'dynamic';

@@ -1,9 +1,8 @@
 import { checkOptions } from '../options/check-options.js';
 import { is, type OptionRules } from '../options/rules.js';
 import { TOOLS } from '../providers.js';
-import type { ToolSource } from './collect-tools.js';
 import type { Session, ToolContext } from './context.js';
-import type { ToolSpec } from './spec.js';
+import type { ToolSource, ToolSpec } from './spec.js';
 
 /** What a toolkit may know of the runtime that it joins. */
 export interface ToolkitSetup {

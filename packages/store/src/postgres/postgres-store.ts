@@ -1,10 +1,11 @@
 import { checkOptions, loadPeer, type OptionRules } from '@countersign/core/internal';
+import { QUEUE, type Queue } from '@countersign/loop/internal';
 import { Kysely, PostgresAdapter, PostgresIntrospector, PostgresQueryCompiler, sql } from 'kysely';
 import type { Pool } from 'pg';
-import { withPostgresHandle } from '../postgres-handle.js';
 import type { Database } from '../sql/database.js';
 import { SqlStore, type DatabaseStore } from '../sql/sql-store.js';
 import { chunksOf, type Tables } from '../sql/tables.js';
+import { runQueue } from '../worker/run-queue.js';
 import { scheduleJob } from '../worker/schedule-job.js';
 import { DurablePostgresDriver, ignore } from './postgres-driver.js';
 
@@ -40,7 +41,9 @@ export function postgresStore(urlOrPool: string | PostgresPool, options: Postgre
   checkOptions('postgresStore', options, RULES, { warnUnlessNear: [] });
   const { schema = 'countersign' } = options;
   const store = new SqlStore(() => connect(urlOrPool, schema));
-  return withPostgresHandle(store, { schema, pool: () => store.use(async ({ pool }) => pool) });
+  // The store carries its queue, so that a package that cannot import this one can still start a worker on it.
+  const queue: Queue = (work) => runQueue(work, { schema, pool: () => store.use(async ({ pool }) => pool) });
+  return Object.assign(store, { [QUEUE]: queue });
 }
 
 function isPool(given: PostgresPool | undefined): boolean {
