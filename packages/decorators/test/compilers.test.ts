@@ -45,6 +45,51 @@ describe.each([
     expect({ ...(await read(Subject, { tags: [], size: null, note: null })) }).toStrictEqual({ size: 20, tags: [] });
   });
 
+  it.each([ts.ScriptTarget.ES2020, ts.ScriptTarget.ES2022])(
+    'tells constant defaults from computed, for target %d',
+    (target) => {
+      const Subject = compile(
+        `const PAGE_SIZE = 20;
+       const defaultSort = 'name';
+       enum Order { Asc = 'asc' }
+       const weekday = () => new Date().getDay();
+       class Clock { static get today() { return new Date().toISOString().slice(0, 10); } }
+       class Base { @Param({ type: Number }) replaced = 7; @Param({ type: Number }) assigned = 7; }
+       class Subject extends Base {
+         @Param({ type: String }) text = 'now(), "day" = 1; // or not';
+         @Param({ type: Number }) size = (PAGE_SIZE + 1) * 2; // Twice(a page).
+         @Param({ type: Number }) year = ${new Date().getFullYear()};
+         @Param({ type: String }) order = Order.Asc;
+         @Param({ type: String }) sort = defaultSort;
+         @Param({ type: Object }) range = { from: -1.5, to: [true, null] };
+
+         @Param({ type: Number }) day = weekday();
+         @Param({ type: Boolean }) isSunday = weekday() === 0;
+         @Param({ type: Number }) sameDay = this.day;
+         @Param({ type: String }) label = \`day \${weekday()}\`;
+         @Param({ type: String }) today = Clock.today;
+         @Param({ type: Number }) local = 0;
+         @Param({ type: Number }) rate = 1;
+         @Param({ type: [Number] }) days = [0];
+         replaced = weekday();
+         constructor() {
+           super();
+           const DAY = weekday();
+           this.local = DAY;
+           if (DAY === 0) this.rate = 2;
+           this.days.push(DAY);
+           Object.assign(this, { assigned: weekday() });
+         }
+       }`,
+        { ...options, target },
+      );
+      const { properties, required } = jsonOf(Subject);
+      const advertised = Object.keys(properties!).filter((name) => 'default' in properties![name]!);
+      expect(advertised).toEqual(['text', 'size', 'year', 'order', 'sort', 'range']);
+      expect(required).toEqual([]);
+    },
+  );
+
   it('runs methods with an explicit schema or no parameters', () => {
     const Subject = compile(
       `class Dto { @IsString() id!: string; }

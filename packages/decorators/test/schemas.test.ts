@@ -109,7 +109,6 @@ describe('defaults', () => {
       @Param() stamp: number = Date.now();
       @Param() id: string = randomUUID();
     }
-    const clock = Date;
     const { properties, required } = jsonOf(Ticket);
     const defaults = Object.entries(properties!).filter(([, field]) => 'default' in field);
     expect(defaults.map(([name, field]) => [name, field.default])).toEqual([
@@ -117,7 +116,29 @@ describe('defaults', () => {
       ['tags', ['new']],
     ]);
     expect(required).toEqual([]);
-    expect(Date).toBe(clock);
+  });
+
+  it('makes every instance under the real clock', () => {
+    const clocks = new Set();
+    class Page {
+      @Param() size: number = 20;
+      constructor() {
+        clocks.add(Date);
+      }
+    }
+    expect(fieldOf(Page, 'size').default).toBe(20);
+    expect([...clocks]).toEqual([Date]);
+  });
+
+  it('does not let the time of start-up decide whether a field is required', () => {
+    const blank = (): string => '';
+    const thisYear = (): number => new Date().getFullYear();
+    class Shift {
+      @cv.IsNotEmpty() name: string = blank();
+      @cv.Min(7) weekday: number = new Date().getDay();
+      @cv.Max(2000) year: number = thisYear();
+    }
+    expect(jsonOf(Shift).required).toEqual(['name']);
   });
 
   it('requires a field whose initial value breaks its own rule', () => {
@@ -176,6 +197,15 @@ describe.each([
   }
   const descriptionsOf = (type: new () => object): unknown[] =>
     Object.values(jsonOf(type).properties!).map(({ description }) => description);
+
+  it('advertise a constant default, and never a computed one', () => {
+    class Report {
+      @cv.IsInt() size: number = 20;
+      @cv.IsInt() weekday: number = new Date().getDay();
+    }
+    const { properties } = jsonOf(PartialType(PickType(Report, ['size', 'weekday'])));
+    expect([properties!.size!.default, properties!.weekday!.default]).toEqual([20, undefined]);
+  });
 
   it('keep fields and descriptions', () => {
     expect(descriptionsOf(PartialType(Post))).toEqual(['Title.', 'Stars.', 'Authors.']);

@@ -1,18 +1,24 @@
 import type { JsonValue } from '@countersign/core';
 import { canonicalJson, cloneJson, isPlainObject, messageOf } from '@countersign/core/internal';
+import { initializerOf, type InitializerKind } from './initializer.js';
+import { lineageOf, originsOf } from './members.js';
 import type { Class } from './types.js';
 
 export interface Default {
   readonly initial: unknown;
-  /** Set only when every instance starts with this JSON. */
+  /** Set when the instances made now all start with this JSON, and nothing suggests that it comes from the clock. */
+  readonly steady: JsonValue | undefined;
+  /** Set only when the source shows, too, that every instance will. */
   readonly constant: JsonValue | undefined;
 }
 
 const SAMPLES = 8;
-// Every part of a date differs after this long: year, month, day, weekday, hour, minute and second.
-const LATER_MS = ((401 * 24 + 5) * 3600 + 7 * 60 + 11) * 1000 + 13;
+const DAY_MS = 24 * 60 * 60 * 1000;
 
-/** Finds the defaults by making instances, since that is the only place where initialisers show. */
+/**
+ * Finds the defaults by making instances. Instances made together agree on today's date, so whether a default is
+ * constant is read from the source of the class.
+ */
 export function defaultsOf(type: Class): (property: string) => Default {
   const create = (): object => {
     try {
@@ -28,31 +34,52 @@ export function defaultsOf(type: Class): (property: string) => Default {
   let others: object[] | undefined;
   return (property) => {
     const initial: unknown = Reflect.get(first, property);
-    if (!isJson(initial)) return { initial, constant: undefined };
-    others ??= [...Array.from({ length: SAMPLES }, create), later(create)];
-    const isSame = (other: object): boolean => canonicalJson(Reflect.get(other, property)) === canonicalJson(initial);
-    return { initial, constant: others.every(isSame) ? cloneJson(initial) : undefined };
+    const computed = { initial, steady: undefined, constant: undefined };
+    if (!isJson(initial)) return computed;
+    others ??= Array.from({ length: SAMPLES }, create);
+    if (!others.every((other) => holds(other, property, initial))) return computed;
+    const kind = kindOfDefault(type, property, initial);
+    if (kind === 'clock' || (kind !== 'literal' && looksLikeNow(initial))) return computed;
+    const steady = cloneJson(initial);
+    return { initial, steady, constant: kind === 'call' ? undefined : steady };
   };
+}
+
+function holds(instance: object, property: string, value: JsonValue): boolean {
+  return canonicalJson(Reflect.get(instance, property)) === canonicalJson(value);
+}
+
+function kindOfDefault(type: Class, property: string, value: JsonValue): InitializerKind {
+  for (const owner of classesThatMaySet(type, property)) {
+    const kind = initializerOf(owner, property);
+    if (!kind) continue;
+    try {
+      // A class in between may have replaced the value in a way that its source does not show.
+      return owner === type || holds(new owner(), property, value) ? kind : 'call';
+    } catch {
+      // A parent's constructor may need arguments.
+      return kind;
+    }
+  }
+  return 'call';
+}
+
+/** The class and its parents, nearest first; then those that a mapped type such as `PartialType` was made from. */
+function* classesThatMaySet(type: Class, property: string): Generator<Class> {
+  yield* lineageOf(type).reverse();
+  for (const origin of originsOf(type, property)) yield* lineageOf(origin).reverse();
+}
+
+/** True for a value that holds this year, or a timestamp of about now in seconds or milliseconds. */
+function looksLikeNow(value: JsonValue): boolean {
+  const text = JSON.stringify(value);
+  const now = new Date();
+  const isNow = (time: number): boolean => Math.abs(time - now.getTime()) < 366 * DAY_MS;
+  const numbers = (text.match(/\d+/g) ?? []).map(Number);
+  return numbers.some((number) => number === now.getFullYear() || isNow(number) || isNow(number * 1000));
 }
 
 function isJson(value: unknown): value is JsonValue {
   if (Array.isArray(value) || isPlainObject(value)) return Object.values(value).every(isJson);
   return value === null || typeof value === 'string' || typeof value === 'boolean' || Number.isFinite(value);
-}
-
-/** Instances made together agree on today's date, so one is made under a later clock. No other code runs meanwhile. */
-function later<T>(work: () => T): T {
-  const RealDate = Date;
-  const now = (): number => RealDate.now() + LATER_MS;
-  const laterDate = new Proxy(RealDate, {
-    construct: (target, args, newTarget) =>
-      Reflect.construct(target, args.length > 0 ? args : [now()], newTarget) as object,
-    get: (target, key) => (key === 'now' ? now : (Reflect.get(target, key) as unknown)),
-  });
-  Reflect.set(globalThis, 'Date', laterDate);
-  try {
-    return work();
-  } finally {
-    Reflect.set(globalThis, 'Date', RealDate);
-  }
 }

@@ -34,10 +34,25 @@ export function membersOf(type: Class): readonly Member[] {
   return members;
 }
 
-/** Grows when a rule is added later. It reads a private map, because the public look-up visits every loaded class. */
+/** The classes that hold the same decorator for a property. Nest's mapped types copy decorators, and name no source. */
+export function originsOf(type: Class, property: string): Class[] {
+  const identitiesIn = (metadata: readonly Metadata[]): unknown[] =>
+    metadata.filter(({ propertyName }) => propertyName === property).map((one) => one.constraintCls ?? one.constraints);
+  const own = new Set(identitiesIn(lineageOf(type).flatMap((level) => storedMetadata().get(level) ?? [])));
+  own.delete(undefined);
+  return [...storedMetadata()]
+    .filter(([, metadata]) => identitiesIn(metadata).some((identity) => own.has(identity)))
+    .map(([origin]) => origin as Class);
+}
+
+/** A private map, because the public look-up visits every loaded class. */
+function storedMetadata(): Map<unknown, Metadata[]> {
+  return (getMetadataStorage() as unknown as { validationMetadatas: Map<unknown, Metadata[]> }).validationMetadatas;
+}
+
+/** Grows when a rule is added later. */
 function countDecorators(type: Class): number {
-  const stored = (getMetadataStorage() as unknown as { validationMetadatas: Map<unknown, unknown[]> })
-    .validationMetadatas;
+  const stored = storedMetadata();
   let count = 0;
   for (let level: unknown = type; typeof level === 'function'; level = Object.getPrototypeOf(level)) {
     count += stored.get(level)?.length ?? 0;

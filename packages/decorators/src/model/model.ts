@@ -90,13 +90,12 @@ function readField(
   if (earlier.some(({ name }) => name === member.name)) {
     return `another field is also sent as "${member.name}". Change the name in @Expose.`;
   }
-  const { initial, constant } = defaultOf(member.property);
+  const { initial, steady, constant } = defaultOf(member.property);
   const shape = shapeOf(type, member, initial);
   if (typeof shape === 'string') return shape;
   const presence = presenceOf(member, initial === null || apiPropertyOf(type, member.property).nullable === true);
   // A placeholder such as `name = ''` under @IsNotEmpty is no default: leaving the field out is refused.
-  const isPlaceholder =
-    constant === null ? !presence.nullable : constant !== undefined && breaksRules(member, constant);
+  const isPlaceholder = steady === null ? !presence.nullable : steady !== undefined && breaksRules(member, steady);
   const hasDefault = initial !== undefined && !isPlaceholder;
   return {
     ...member,
