@@ -24,6 +24,7 @@ export {
   createValueChecker,
   describeIssues,
   formatPath,
+  joinIssues,
   nearestName,
   sameArguments,
 } from './arguments/index.js';

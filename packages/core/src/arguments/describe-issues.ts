@@ -20,3 +20,8 @@ export function describeIssues(toolName: string, issues: readonly Issue[], maxCh
   }
   return shorten((shown > 0 ? text : 'The call did not run.') + rest(shown), maxChars);
 }
+
+/** Issues on one line, for an error that a developer or an approver reads: `qty must be at least 1; sku is required`. */
+export function joinIssues(issues: readonly Issue[]): string {
+  return issues.map(({ path, message }) => `${path} ${message}`.trim()).join('; ');
+}

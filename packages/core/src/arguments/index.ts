@@ -1,6 +1,6 @@
 export { argumentsText } from './arguments-text.js';
 export { createValueChecker } from './check-value.js';
-export { describeIssues } from './describe-issues.js';
+export { describeIssues, joinIssues } from './describe-issues.js';
 export { formatPath } from './format-path.js';
 export { nearestName } from './nearest-name.js';
 export { createArgumentReader } from './read-arguments.js';
