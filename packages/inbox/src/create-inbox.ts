@@ -1,6 +1,6 @@
 import type { ToolRuntime } from '@countersign/loop';
 import { HttpError, isCrossSite, isResponse, principalFrom } from '@countersign/loop/http';
-import { environmentOf } from '@countersign/loop/internal';
+import { hostOf } from '@countersign/loop/internal';
 import { describeApi } from './api/openapi.js';
 import { readBody, readQuery } from './api/read-request.js';
 import { ROUTES, type Route } from './api/routes.js';
@@ -14,7 +14,7 @@ const MATCHERS = ROUTES.map((route) => ({ route, pattern: new RegExp(`^${route.p
 
 /** The approvers' page and its JSON API, as a fetch-style handler that never rejects. */
 export function createInbox(runtime: ToolRuntime, options: InboxOptions): (request: Request) => Promise<Response> {
-  const env = environmentOf(runtime);
+  const host = hostOf(runtime);
   checkInboxOptions(options);
   const { authenticate, isOperator, trustedOrigins = [], maxBodyBytes = 64 * 1024 } = options;
   const basePath = (options.basePath ?? '').replace(/\/$/, '');
@@ -51,7 +51,7 @@ export function createInbox(runtime: ToolRuntime, options: InboxOptions): (reque
   }
 
   return async (request) => {
-    const response = await serve(request).catch((error: unknown) => failure(error, (cause) => env.report(cause)));
+    const response = await serve(request).catch((error: unknown) => failure(error, (cause) => host.report(cause)));
     return request.method === 'HEAD' ? new Response(null, response) : response;
   };
 }

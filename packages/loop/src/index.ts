@@ -1,17 +1,8 @@
-export type { ApprovalRequest } from './approvals/approval-request.js';
 export type { ApprovalDetails, ApprovalFilters, ListedApproval } from './approvals/approvals.js';
-export type { AuditFilters, AuditRecord } from './audit/audit.js';
-export type { Page } from './audit/find-calls.js';
-export type { HistoryEntry } from './audit/history.js';
-export type { CallResult } from './call/call-result.js';
-export type { RuntimeEvent } from './events.js';
-export type { Caller } from './principal.js';
-export type { RunResult } from './run/run-result.js';
-export type { RunStream } from './run/run-stream.js';
-export type { CallOptions, RunOptions } from './run/start.js';
-export { createRuntime, ToolRuntime, type ResumeOptions } from './runtime.js';
-export type { AgentOptions, RuntimeOptions } from './setup/options.js';
-export { memoryStore, type MemoryStoreOptions } from './store/memory-store.js';
+export type { AuditFilters } from './audit/audit.js';
+export type { Page } from './journal/find-calls.js';
+export type { Caller } from './log/principal.js';
+export { memoryStore, type MemoryStoreOptions } from './ports/memory-store.js';
 export type {
   ApprovalStatus,
   CallEntry,
@@ -21,4 +12,14 @@ export type {
   SessionIndex,
   Store,
   StoredEvent,
-} from './store/store.js';
+} from './ports/store.js';
+export type { RunResult } from './run/run-result.js';
+export type { RunStream } from './run/run-stream.js';
+export type { CallOptions, RunOptions } from './run/start.js';
+export { createRuntime, ToolRuntime, type ResumeOptions } from './runtime.js';
+export type { AgentOptions, RuntimeOptions } from './setup/options.js';
+export type { ApprovalRequest } from './views/approval-request.js';
+export type { AuditRecord } from './views/audit-record.js';
+export type { CallResult } from './views/call-result.js';
+export type { HistoryEntry } from './views/history.js';
+export type { RuntimeEvent } from './views/public-events.js';

@@ -3,21 +3,22 @@ import { createApprovals, type Approvals } from './approvals/approvals.js';
 import { settle, type Settlement } from './approvals/settle.js';
 import { createAudit, type Audit } from './audit/audit.js';
 import { offeredTools } from './call/authorize.js';
-import { callResultOf, type CallResult } from './call/call-result.js';
-import type { EventListener } from './events.js';
-import type { Journal } from './log/journal.js';
-import { optionalPrincipal, sameIdentity, viewerOf, type Caller } from './principal.js';
+import { sessionViewOf } from './call/session-view.js';
+import type { Journal } from './journal/journal.js';
+import { notFound } from './journal/not-found.js';
+import { optionalPrincipal, sameIdentity, viewerOf, type Caller } from './log/principal.js';
 import { advance } from './run/advance.js';
 import { Drive, type DriveOptions } from './run/drive.js';
 import { runResultOf, type RunResult } from './run/run-result.js';
 import { streamOf, type RunStream } from './run/run-stream.js';
 import { requireBackend } from './run/sandbox.js';
-import { sessionViewOf } from './run/session-view.js';
 import { startCall, startRun, type CallOptions, type RunOptions } from './run/start.js';
-import { Environment, notFound } from './setup/environment.js';
+import { Environment } from './setup/environment.js';
 import type { RuntimeOptions } from './setup/options.js';
 import { requireAgent } from './setup/registry.js';
-import { runSpan } from './telemetry.js';
+import { callResultOf, type CallResult } from './views/call-result.js';
+import type { EventListener } from './views/public-events.js';
+import { runSpan } from './views/spans.js';
 
 export interface ResumeOptions extends DriveOptions {
   /** Whoever asks, where that is not the server itself. Another's session is not found. */

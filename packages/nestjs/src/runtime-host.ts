@@ -9,7 +9,7 @@ import {
 } from '@countersign/core';
 import { messageOf, toolkitSetupOf, TOOLS } from '@countersign/core/internal';
 import { createRuntime, type RuntimeOptions, type ToolRuntime } from '@countersign/loop';
-import { DISCOVER, environmentOf, type Discover } from '@countersign/loop/internal';
+import { CONTAINER, hostOf, type Container as ToolContainer } from '@countersign/loop/internal';
 import { Inject, Injectable, Logger } from '@nestjs/common';
 import { ApplicationConfig, ModuleRef, ModulesContainer } from '@nestjs/core';
 import { CallScopes } from './call-scope.js';
@@ -47,17 +47,18 @@ export class RuntimeHost {
       ...given,
       authorize: this.authorizeWith(given.authorize),
       onError: given.onError ?? ((error, context) => this.logError(error, context)),
-      [DISCOVER]: () => this.discover(),
-    } satisfies RuntimeOptions & { [DISCOVER]: Discover };
+      [CONTAINER]: {
+        discover: () => this.discover(),
+        aroundCheck: ({ tool, principal, callId }, next) =>
+          this.scopes.run(this.scopes.open(tool, principal, callId), next),
+      },
+    } satisfies RuntimeOptions & { [CONTAINER]: ToolContainer };
     this.runtime = createRuntime(runtimeOptions);
-    environmentOf(this.runtime).wrappers.push((work, next) =>
-      work.kind === 'check' ? this.scopes.run(this.scopes.open(work.tool, work.principal, work.callId), next) : next(),
-    );
   }
 
   /** Throws if a tool is wrongly declared, or needs a class that Nest cannot supply. */
   async verify(): Promise<void> {
-    environmentOf(this.runtime).bindTools();
+    hostOf(this.runtime).bindTools();
     const mistakes = new Set<string>();
     for (const { spec, site, needs } of this.served.values()) {
       for (const { role, dependency } of needs) {
@@ -70,7 +71,7 @@ export class RuntimeHost {
     throw new CountersignError('invalid_setup', ['The runtime cannot start:', ...mistakes].join('\n'));
   }
 
-  private discover(): ReturnType<Discover> {
+  private discover(): ReturnType<ToolContainer['discover']> {
     const { container, scopes, guards, logger, options } = this;
     const handlers = { ...options.handlers };
     const setup = toolkitSetupOf(options.agents);

@@ -1,7 +1,7 @@
 import { CountersignError } from '@countersign/core';
 import { argumentsText, DEFAULT_LIMITS, wireTools } from '@countersign/core/internal';
 import type { Caller, CallOptions, CallResult, ToolRuntime } from '@countersign/loop';
-import { environmentOf } from '@countersign/loop/internal';
+import { hostOf } from '@countersign/loop/internal';
 import { CallKeys } from './call-keys.js';
 import type { HistoryMessage } from './history.js';
 import { modelOutputOf, type ModelOutput } from './model-output.js';
@@ -43,7 +43,7 @@ export async function aiSdkTools(
   runtime: ToolRuntime,
   options: AiSdkToolsOptions = {},
 ): Promise<Record<string, AiSdkTool>> {
-  const env = environmentOf(runtime);
+  const host = hostOf(runtime);
   checkOptions(options);
   const { conversationId, onWaiting, ...caller } = options;
   const wire = wireTools(await runtime.tools(caller));
@@ -61,7 +61,7 @@ export async function aiSdkTools(
       result = await runtime.call({ ...caller, name, arguments: args, key, signal: execution.abortSignal });
     } catch (cause) {
       // The SDK shows the model whatever a tool throws, and a store's error may hold its password.
-      const id = env.report(cause, { tool: name });
+      const id = host.report(cause, { tool: name });
       throw new Error(`This call could not be recorded, and may have run. Do not repeat it. Error id: ${id}.`, {
         cause,
       });
@@ -69,7 +69,7 @@ export async function aiSdkTools(
     try {
       if (result.status === 'waiting') await onWaiting?.(result);
     } catch (error) {
-      env.report(error, { sessionId: result.sessionId, callId: result.callId, tool: name });
+      host.report(error, { sessionId: result.sessionId, callId: result.callId, tool: name });
     }
     return result;
   }

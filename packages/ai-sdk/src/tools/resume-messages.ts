@@ -1,7 +1,7 @@
 import { CountersignError } from '@countersign/core';
 import { isObject } from '@countersign/core/internal';
 import type { Caller, CallResult, ResumeOptions, ToolRuntime } from '@countersign/loop';
-import { environmentOf, sameIdentity } from '@countersign/loop/internal';
+import { hostOf, sameIdentity } from '@countersign/loop/internal';
 import type { HistoryMessage } from './history.js';
 import { modelOutputOf, openSessionIn } from './model-output.js';
 
@@ -46,8 +46,8 @@ async function resumeOwnCall(
   { principal, ...options }: ResumeMessagesOptions,
 ): Promise<CallResult | undefined> {
   try {
-    const { state } = await environmentOf(runtime).open(sessionId, undefined);
-    if (state.kind !== 'call' || !sameIdentity(principal, state.principal)) return undefined;
+    const session = await hostOf(runtime).describeSession(sessionId);
+    if (!session.call || !sameIdentity(principal, session.principal)) return undefined;
     return (await runtime.resume(sessionId, { ...options, ...(principal && { for: principal }) })).calls[0];
   } catch (error) {
     if (error instanceof CountersignError && error.code === 'not_found') return undefined;

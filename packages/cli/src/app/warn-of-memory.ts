@@ -1,9 +1,9 @@
 import type { ToolRuntime } from '@countersign/loop';
+import { hostOf } from '@countersign/loop/internal';
 import type { Terminal } from '../terminal/terminal.js';
-import { inspectRuntime } from './inspect-runtime.js';
 
 export function warnOfMemory(runtime: ToolRuntime, terminal: Terminal, consequence: string): void {
-  if (!inspectRuntime(runtime).isInMemory) return;
+  if (!hostOf(runtime).isInMemory) return;
   const fix = 'Give the app store: sqliteStore(path) or postgresStore(url).';
   terminal.say('warning', `The app uses the memory store, so ${consequence}. ${fix}`);
 }

@@ -1,5 +1,5 @@
 import { providerProblems, TOOL_TARGETS } from '@countersign/core/internal';
-import { inspectRuntime } from '../app/inspect-runtime.js';
+import { hostOf } from '@countersign/loop/internal';
 import { appPathOf, requireFile } from '../app/load-app.js';
 import { EXIT, UsageError } from '../exit-codes.js';
 import { quoted } from '../terminal/layout.js';
@@ -26,7 +26,7 @@ export const check: Command = {
     const targets = values.target ? [...new Set(values.target)].map(targetOf) : TOOL_TARGETS;
     const entry = values.entry ? requireFile(values.entry, '--entry') : appPathOf(values);
     const tsconfig = values.tsconfig && requireFile(values.tsconfig, '--tsconfig');
-    const { specs } = inspectRuntime(await open());
+    const specs = hostOf(await open()).allSpecs();
     const types = values['no-types'] ? undefined : await compareWithTypes({ entry, tsconfig, tools: specs });
     const findings: Finding[] = [
       ...(types?.findings ?? []).map((finding) => ({ check: 'types', ...finding })),

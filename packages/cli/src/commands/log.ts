@@ -1,6 +1,6 @@
 import type { SessionRow } from '@countersign/core';
 import type { AuditRecord } from '@countersign/loop';
-import { inspectRuntime } from '../app/inspect-runtime.js';
+import { hostOf } from '@countersign/loop/internal';
 import { openStored } from '../app/warn-of-memory.js';
 import { PRINCIPAL_OPTIONS, viewerOf } from '../options.js';
 import { historyLines } from '../terminal/history-lines.js';
@@ -17,7 +17,8 @@ export const log: Command = {
     const runtime = await openStored(invocation);
     const { id, rows } = await runtime.session(invocation.operands[0]!, viewer);
     const calls: AuditRecord[] = [];
-    for (const callId of await inspectRuntime(runtime).callIdsOf(id)) calls.push(await runtime.audit.get(callId));
+    const { callIds } = await hostOf(runtime).describeSession(id);
+    for (const callId of callIds) calls.push(await runtime.audit.get(callId));
     return { json: { id, rows, calls }, lines: [...rows.flatMap(linesOf), ...calls.flatMap(trailOf)] };
   },
 };

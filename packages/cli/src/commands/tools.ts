@@ -1,6 +1,6 @@
 import { CountersignError, type ToolSpec } from '@countersign/core';
 import { nearestName, type ApprovalLayer } from '@countersign/core/internal';
-import { inspectRuntime } from '../app/inspect-runtime.js';
+import { hostOf } from '@countersign/loop/internal';
 import { PRINCIPAL_OPTIONS, principalOf } from '../options.js';
 import { indent, quoted, table } from '../terminal/layout.js';
 import { jsonLines } from '../terminal/visible.js';
@@ -16,7 +16,8 @@ export const tools: Command = {
     const principal = principalOf(values);
     if (values.agent && !principal) throw new UsageError("--agent narrows one principal's tools. Add --as ID.");
     const runtime = await open();
-    const { specs: all, hasPolicy } = inspectRuntime(runtime);
+    const { allSpecs, hasPolicy } = hostOf(runtime);
+    const all = allSpecs();
     const specs = principal ? await runtime.tools({ principal, agent: values.agent }) : all;
     const note = hasPolicy ? ['', "The runtime's own policy may also hold or deny a call."] : [];
     if (name === undefined) return { json: specs, lines: [...listOf(specs), ...note] };

@@ -1,15 +1,16 @@
 import type { JsonSchema, Principal } from '@countersign/core';
-import { findCall, findCalls, statusFilter, type Page, type PageOptions } from '../audit/find-calls.js';
-import { historyOf, type HistoryEntry } from '../audit/history.js';
-import { statusAt } from '../call/call-result.js';
-import type { CallState } from '../log/session-state.js';
-import { requirePrincipal, sameIdentity, viewerOf, type Caller } from '../principal.js';
-import { notFound, type Environment } from '../setup/environment.js';
-import type { ApprovalStatus } from '../store/store.js';
-import { approvalRequestOf, approvalStatusAt, type ApprovalRequest } from './approval-request.js';
-import { audiencesFor } from './audiences.js';
+import { asCheckOf, isRequester, whyNotEntitled } from '../gates/approver-rules.js';
+import { findCall, findCalls, statusFilter, type Page, type PageOptions } from '../journal/find-calls.js';
+import { notFound } from '../journal/not-found.js';
+import { requirePrincipal, sameIdentity, viewerOf, type Caller } from '../log/principal.js';
+import type { ApprovalStatus } from '../ports/store.js';
+import type { Environment } from '../setup/environment.js';
+import { toolOf } from '../setup/registry.js';
+import { statusAt, type CallState } from '../state/call.js';
+import { approvalRequestOf, approvalStatusAt, type ApprovalRequest } from '../views/approval-request.js';
+import { audiencesFor } from '../views/audiences.js';
+import { historyOf, type HistoryEntry } from '../views/history.js';
 import { decide, type Answer } from './decide.js';
-import { asCheckOf, isRequester, toolOf, whyNotEntitled } from './entitlement.js';
 
 type ApprovalAction = 'approve' | 'reject' | 'withdraw' | 'settle';
 

@@ -1,14 +1,15 @@
 import { CountersignError, type Principal } from '@countersign/core';
 import { denied } from '../call/outcomes.js';
+import { asCheckOf, inputOf, isInScope, isRequester, whyNotEligible, whyNotEntitled } from '../gates/approver-rules.js';
+import { applyEdit } from '../input/apply-edit.js';
+import type { Journal } from '../journal/journal.js';
+import { notFound } from '../journal/not-found.js';
 import { approvalIdOf } from '../log/ids.js';
-import type { Journal } from '../log/journal.js';
 import type { Decision, NewEvent } from '../log/log-event.js';
-import type { CallState } from '../log/session-state.js';
-import { notFound, type Environment } from '../setup/environment.js';
-import { decisionSpan } from '../telemetry.js';
-import { applyEdit } from './apply-edit.js';
-import { approvalStatusAt } from './approval-request.js';
-import { asCheckOf, inputOf, isInScope, isRequester, whyNotEligible, whyNotEntitled } from './entitlement.js';
+import type { Environment } from '../setup/environment.js';
+import type { CallState } from '../state/call.js';
+import { approvalStatusAt } from '../views/approval-request.js';
+import { decisionSpan } from '../views/spans.js';
 
 export interface Answer {
   readonly decision: Exclude<Decision, 'expired'>;

@@ -1,12 +1,14 @@
 import { CountersignError } from '@countersign/core';
 import { encodeResult, messageOf } from '@countersign/core/internal';
-import { findCall } from '../audit/find-calls.js';
-import { callResultOf, statusAt, type CallResult } from '../call/call-result.js';
 import { succeeded } from '../call/encode.js';
 import { failed } from '../call/outcomes.js';
+import { findCall } from '../journal/find-calls.js';
+import { notFound } from '../journal/not-found.js';
 import type { Outcome } from '../log/log-event.js';
-import { requirePrincipal, tenantOf, type Caller } from '../principal.js';
-import { notFound, type Environment } from '../setup/environment.js';
+import { requirePrincipal, tenantOf, type Caller } from '../log/principal.js';
+import type { Environment } from '../setup/environment.js';
+import { statusAt } from '../state/call.js';
+import { callResultOf, type CallResult } from '../views/call-result.js';
 
 export interface Settlement {
   /** The operator who checked. They must be of the call's tenant; the application decides who is an operator. */

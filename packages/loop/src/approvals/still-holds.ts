@@ -1,7 +1,7 @@
-import type { CallState } from '../log/session-state.js';
+import { addedRules, whyNotEntitled } from '../gates/approver-rules.js';
 import type { BoundTool } from '../setup/bind-tool.js';
 import type { Environment } from '../setup/environment.js';
-import { addedRules, whyNotEntitled } from './entitlement.js';
+import type { CallState } from '../state/call.js';
 
 /** Why a decision does not release its call under a policy that has been tightened since the request, if it does not. */
 export async function whyApprovalFails(

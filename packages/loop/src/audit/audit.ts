@@ -1,30 +1,17 @@
-import type { JsonObject, Principal } from '@countersign/core';
-import { cloneJson, parseDuration } from '@countersign/core/internal';
-import { isoTime } from '../approvals/approval-request.js';
-import { statusAt } from '../call/call-result.js';
-import { approvalIdOf, sessionIdOf } from '../log/ids.js';
-import { finalInput, type CallState } from '../log/session-state.js';
-import { tenantOf } from '../principal.js';
+import { parseDuration } from '@countersign/core/internal';
+import {
+  findCall,
+  findCalls,
+  invalidFilter,
+  statusFilter,
+  type Page,
+  type PageOptions,
+} from '../journal/find-calls.js';
+import { tenantOf } from '../log/principal.js';
+import type { CallStatus } from '../ports/store.js';
 import type { Environment } from '../setup/environment.js';
-import type { CallStatus } from '../store/store.js';
-import { findCall, findCalls, invalidFilter, statusFilter, type Page, type PageOptions } from './find-calls.js';
-import { historyOf, type HistoryEntry } from './history.js';
-import { redactorFor } from './sensitive.js';
-
-/** A call from proposal to end, with sensitive fields hidden. */
-export interface AuditRecord {
-  readonly callId: string;
-  readonly sessionId: string;
-  readonly approvalId?: string;
-  readonly tool: string;
-  readonly requester?: Principal;
-  readonly status: CallStatus;
-  /** ISO time of the proposal. */
-  readonly at: string;
-  /** The input that ran or would run. Absent when the call was refused before it had one. */
-  readonly input?: JsonObject;
-  readonly history: readonly HistoryEntry[];
-}
+import { statusAt } from '../state/call.js';
+import { auditRecordOf, type AuditRecord } from '../views/audit-record.js';
 
 export interface AuditFilters extends PageOptions {
   /** Null selects the calls that have no tenant. */
@@ -85,20 +72,4 @@ function timeOf(given: Date | string, option: string): number {
   if (Number.isNaN(time))
     throw invalidFilter(`${option} must be a Date, a day such as 2027-03-01, or an ISO time with its zone.`);
   return time;
-}
-
-function auditRecordOf(call: CallState, now: number): AuditRecord {
-  const hide = redactorFor(call);
-  const input = finalInput(call)?.input;
-  return {
-    callId: call.id,
-    sessionId: sessionIdOf(call.id),
-    ...(call.request && { approvalId: approvalIdOf(call.id) }),
-    tool: call.name,
-    ...(call.requester && { requester: call.requester }),
-    status: statusAt(call, now),
-    at: isoTime(call.proposedAt),
-    ...(input !== undefined && { input: hide.input(cloneJson(input)) }),
-    history: historyOf(call, hide),
-  };
 }

@@ -1,14 +1,15 @@
 import type { Principal, ToolContext } from '@countersign/core';
 import { shorten } from '@countersign/core/internal';
 import { whyApprovalFails } from '../approvals/still-holds.js';
-import { sensitivePaths } from '../audit/sensitive.js';
-import { finalInput, parkedOn, type CallState } from '../log/session-state.js';
+import { matchesSnapshot, pinInput, snapshotOf } from '../input/pin-input.js';
+import { sensitivePaths } from '../input/sensitive-paths.js';
 import type { Drive } from '../run/drive.js';
 import type { BoundTool } from '../setup/bind-tool.js';
 import type { PolicyCall } from '../setup/options.js';
+import { finalInput, type CallState } from '../state/call.js';
+import { parkedOn } from '../state/session.js';
 import { CallContext } from './call-context.js';
 import { denied, masked } from './outcomes.js';
-import { matchesSnapshot, pinInput, snapshotOf } from './pin-input.js';
 import { refuse, type Asks, type Cleared, type Validated, type Verdict } from './verdict.js';
 
 const MAX_SUMMARY_CHARS = 2000;

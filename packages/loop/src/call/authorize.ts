@@ -1,9 +1,9 @@
 import type { ToolSpec } from '@countersign/core';
-import type { CallState } from '../log/session-state.js';
 import type { BoundTool } from '../setup/bind-tool.js';
 import type { Environment } from '../setup/environment.js';
 import type { AuthorizeContext } from '../setup/options.js';
 import { toolsIn, type Scope } from '../setup/registry.js';
+import type { CallState } from '../state/call.js';
 import { denied, masked } from './outcomes.js';
 import { refuse, type Refused } from './verdict.js';
 

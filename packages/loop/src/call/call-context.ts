@@ -9,12 +9,12 @@ import {
 import type { GrantedApproval } from '@countersign/core/internal';
 import { approvalIdOf } from '../log/ids.js';
 import type { StateChanges } from '../log/log-event.js';
-import type { CallState } from '../log/session-state.js';
-import { redactorFor } from '../audit/sensitive.js';
 import type { Drive } from '../run/drive.js';
-import { sessionViewOf } from '../run/session-view.js';
+import type { CallState } from '../state/call.js';
+import { redactorFor } from '../views/redaction.js';
+import { StateDraft } from '../views/state-draft.js';
 import { offeredTools } from './authorize.js';
-import { StateDraft } from './state-draft.js';
+import { sessionViewOf } from './session-view.js';
 
 /** Its parts are made when they are first read, since most handlers read few of them. */
 export class CallContext extends ToolContext {

@@ -1,13 +1,13 @@
 // The one way from a proposed call to its handler, whoever proposed it.
-import type { CallState } from '../log/session-state.js';
+import { race } from '../ports/race.js';
 import type { Drive } from '../run/drive.js';
-import { checkSpan, executeSpan } from '../telemetry.js';
+import type { CallState } from '../state/call.js';
+import { checkSpan, executeSpan } from '../views/spans.js';
 import { applyPolicy } from './apply-policy.js';
 import { authorize } from './authorize.js';
 import { claim, type ClearedCall } from './claim.js';
 import { execute } from './execute.js';
 import { denied, failed } from './outcomes.js';
-import { race } from './race.js';
 import { record } from './record.js';
 import { refuseUnresolved, resolve } from './resolve.js';
 import { validate } from './validate.js';
@@ -28,7 +28,7 @@ async function check(drive: Drive, call: CallState): Promise<Verdict> {
   if (call.started && !tool.spec.idempotent && !tool.spec.readOnly) {
     return refuse(denied(env, 'changed', 'its tool may no longer be run twice.'));
   }
-  return env.around({ kind: 'check', callId: call.id, tool: tool.spec, principal }, async () => {
+  return env.around({ callId: call.id, tool: tool.spec, principal }, async () => {
     const forbidden = await authorize(env, call, tool, principals);
     if (forbidden) return forbidden;
     const valid = await validate(drive, call, tool, principal);

@@ -1,6 +1,7 @@
 import type { CallStarted } from '../log/log-event.js';
-import { openCalls, overdueAt, parkedOn, type CallState, type SessionState } from '../log/session-state.js';
 import type { Drive } from '../run/drive.js';
+import { overdueAt, type CallState } from '../state/call.js';
+import { openCalls, parkedOn, type SessionState } from '../state/session.js';
 import type { Cleared } from './verdict.js';
 
 export interface ClearedCall {

@@ -1,11 +1,11 @@
 import type { JsonValue, ToolSpec } from '@countersign/core';
 import { encodeResult, EncodingError, truncateResult, type EncodedResult } from '@countersign/core/internal';
 import type { CallFinished, Outcome } from '../log/log-event.js';
-import type { CallState } from '../log/session-state.js';
+import type { Drive } from '../run/drive.js';
 import type { BoundTool } from '../setup/bind-tool.js';
 import type { Environment } from '../setup/environment.js';
-import type { Drive } from '../run/drive.js';
 import { toolkitsIn } from '../setup/registry.js';
+import type { CallState } from '../state/call.js';
 import { CallContext } from './call-context.js';
 import type { Ending } from './execute.js';
 import { failed, masked } from './outcomes.js';

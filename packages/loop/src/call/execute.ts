@@ -1,9 +1,9 @@
 import { UnknownOutcomeError } from '@countersign/core';
 import type { CallStarted } from '../log/log-event.js';
+import { race, type Interruption } from '../ports/race.js';
 import type { Drive } from '../run/drive.js';
 import { CallContext } from './call-context.js';
 import type { ClearedCall } from './claim.js';
-import { race, type Interruption } from './race.js';
 
 export type Ending = { readonly returned: unknown } | { readonly threw: unknown };
 

@@ -1,8 +1,8 @@
 import type { Principal } from '@countersign/core';
-import type { CallState } from '../log/session-state.js';
 import type { Drive } from '../run/drive.js';
 import type { BoundTool } from '../setup/bind-tool.js';
 import { toolkitsIn } from '../setup/registry.js';
+import type { CallState } from '../state/call.js';
 import { CallContext } from './call-context.js';
 
 /** The text of a call's arguments, after each toolkit has had its turn at it. */

@@ -2,8 +2,8 @@ import { ToolError, type Issue } from '@countersign/core';
 import { messageOf, shorten } from '@countersign/core/internal';
 import { sessionIdOf } from '../log/ids.js';
 import type { CallErrorCode, DenialReason, NewEvent, Outcome } from '../log/log-event.js';
-import { mayHaveActed, type CallState } from '../log/session-state.js';
 import type { Environment } from '../setup/environment.js';
+import { mayHaveActed, type CallState } from '../state/call.js';
 
 export function failed(env: Environment, code: CallErrorCode, text: string, issues?: readonly Issue[]): Outcome {
   return { status: 'error', code, text: shorten(text, env.limits.errorChars), ...(issues && { issues }) };

@@ -1,10 +1,10 @@
 import { ToolError, UnknownOutcomeError } from '@countersign/core';
 import { isDelegation } from '@countersign/core/internal';
-import { openChild } from '../run/delegation.js';
-import type { Change } from '../log/journal.js';
+import { openChild } from '../delegation/delegation.js';
+import type { Change } from '../journal/journal.js';
 import type { CallFinished, CallStarted, NewEvent } from '../log/log-event.js';
-import { phaseOf, type CallState, type Phase } from '../log/session-state.js';
 import type { Drive } from '../run/drive.js';
+import { phaseOf, type CallState, type Phase } from '../state/call.js';
 import type { ClearedCall } from './claim.js';
 import { encode } from './encode.js';
 import type { Ending, Execution } from './execute.js';

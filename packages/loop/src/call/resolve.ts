@@ -1,9 +1,9 @@
 import type { Principal } from '@countersign/core';
 import { nearestName, shorten } from '@countersign/core/internal';
-import type { CallState } from '../log/session-state.js';
 import type { BoundTool } from '../setup/bind-tool.js';
 import type { Environment } from '../setup/environment.js';
 import { boundTo, toolsIn } from '../setup/registry.js';
+import type { CallState } from '../state/call.js';
 import { offeredTools } from './authorize.js';
 import { denied, failed } from './outcomes.js';
 import { refuse, type Refused } from './verdict.js';

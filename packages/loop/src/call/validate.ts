@@ -1,14 +1,14 @@
 import { ToolError, type Issue, type JsonObject, type Principal } from '@countersign/core';
 import { describeIssues } from '@countersign/core/internal';
+import { rebuildInput } from '../input/rebuild-input.js';
 import type { PinnedInput } from '../log/log-event.js';
-import { finalInput, type CallState } from '../log/session-state.js';
+import type { Drive } from '../run/drive.js';
 import type { BoundTool } from '../setup/bind-tool.js';
 import type { Environment } from '../setup/environment.js';
-import type { Drive } from '../run/drive.js';
 import { toolkitsIn } from '../setup/registry.js';
+import { finalInput, type CallState } from '../state/call.js';
 import { expand } from './expand.js';
 import { denied, failed, masked } from './outcomes.js';
-import { rebuildInput } from './rebuild-input.js';
 import { refuse, type Refused, type Validated } from './verdict.js';
 
 /** Parses within the limits, repairs, and validates into a fresh input. A call that was pinned gets that very input. */

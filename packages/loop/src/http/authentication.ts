@@ -1,6 +1,6 @@
 import type { Principal } from '@countersign/core';
 import { kindOf, messageOf } from '@countersign/core/internal';
-import { requirePrincipal, type Caller } from '../principal.js';
+import { requirePrincipal, type Caller } from '../log/principal.js';
 
 /** What an app's `authenticate` gives: who sent the request, a response to send in place of ours, or nothing. */
 export type Authenticated = Caller | Response | null | undefined;

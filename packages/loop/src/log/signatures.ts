@@ -1,7 +1,7 @@
 import { createHmac, timingSafeEqual } from 'node:crypto';
 import { canonicalJson } from '@countersign/core/internal';
+import type { CallState } from '../state/call.js';
 import type { ApprovalDecided, ApprovalRequested, Logged } from './log-event.js';
-import type { CallState } from './session-state.js';
 
 /** With no secret, nothing is signed and everything verifies. */
 export interface Signer {

@@ -1,9 +1,9 @@
 import { CountersignError } from '@countersign/core';
-import { awaitsModel, nextStep, type Step } from '../log/next-step.js';
-import { openCalls, parkedOn } from '../log/session-state.js';
+import { reportToParent } from '../delegation/delegation.js';
+import { awaitsModel, nextStep, type Step } from '../state/next-step.js';
+import { openCalls, parkedOn } from '../state/session.js';
 import { askModel } from './ask-model.js';
 import { confirmInline } from './confirm-inline.js';
-import { reportToParent } from './delegation.js';
 import { Drive } from './drive.js';
 import { cancelEvents, overdueEvents } from './end-calls.js';
 import { takeCalls } from './take-calls.js';

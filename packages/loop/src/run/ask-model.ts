@@ -1,11 +1,11 @@
 import { CountersignError, type AssistantPart, type Limits, type ModelReply } from '@countersign/core';
 import { argumentsText, cloneJson, messageOf, shorten } from '@countersign/core/internal';
-import { race } from '../call/race.js';
 import { newCallId } from '../log/ids.js';
 import type { NewEvent, StopReason } from '../log/log-event.js';
-import type { SessionState } from '../log/session-state.js';
-import { pendingMessages } from '../log/transcript.js';
-import { modelSpan } from '../telemetry.js';
+import { race } from '../ports/race.js';
+import { pendingMessages } from '../state/messages.js';
+import type { SessionState } from '../state/session.js';
+import { modelSpan } from '../views/spans.js';
 import type { Drive } from './drive.js';
 import { selectTools } from './select-tools.js';
 

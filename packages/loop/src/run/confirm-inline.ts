@@ -1,9 +1,10 @@
 import { CountersignError } from '@countersign/core';
-import { approvalRequestOf } from '../approvals/approval-request.js';
 import { decide } from '../approvals/decide.js';
-import { isConfirmation } from '../approvals/entitlement.js';
-import { race } from '../call/race.js';
-import { openCalls, type CallState } from '../log/session-state.js';
+import { isConfirmation } from '../gates/approver-rules.js';
+import { race } from '../ports/race.js';
+import type { CallState } from '../state/call.js';
+import { openCalls } from '../state/session.js';
+import { approvalRequestOf } from '../views/approval-request.js';
 import type { Drive } from './drive.js';
 
 const REFUSALS = new Set(['already_decided', 'expired', 'forbidden', 'changed']);

@@ -1,11 +1,12 @@
 import type { Principal, ToolSpec } from '@countersign/core';
-import type { ApprovalRequest } from '../approvals/approval-request.js';
 import { offeredTools } from '../call/authorize.js';
-import type { EventListener, RuntimeEvent } from '../events.js';
-import type { Journal } from '../log/journal.js';
-import type { CallState, SessionState } from '../log/session-state.js';
-import { requirePrincipal, sameIdentity } from '../principal.js';
+import type { Journal } from '../journal/journal.js';
+import { requirePrincipal, sameIdentity } from '../log/principal.js';
 import type { Environment } from '../setup/environment.js';
+import type { CallState } from '../state/call.js';
+import type { SessionState } from '../state/session.js';
+import type { ApprovalRequest } from '../views/approval-request.js';
+import type { EventListener, RuntimeEvent } from '../views/public-events.js';
 
 export interface DriveOptions {
   /** Cancels the model request and the running calls, and stops the run. */

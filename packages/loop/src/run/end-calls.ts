@@ -1,7 +1,8 @@
 import { denied, failed, refusal } from '../call/outcomes.js';
 import type { NewEvent } from '../log/log-event.js';
-import { openCalls, overdueAt, phaseOf, type CallState, type SessionState } from '../log/session-state.js';
 import type { Environment } from '../setup/environment.js';
+import { overdueAt, phaseOf, type CallState } from '../state/call.js';
+import { openCalls, type SessionState } from '../state/session.js';
 
 /** What time has done to the session: requests have expired, and started calls have passed their deadline. */
 export function overdueEvents(env: Environment, state: SessionState, now: number): NewEvent[] | undefined {

@@ -1,10 +1,11 @@
 import type { Session, Usage } from '@countersign/core';
-import { approvalRequestOf, type ApprovalRequest } from '../approvals/approval-request.js';
-import { callResultOf, type CallResult } from '../call/call-result.js';
+import { sessionViewOf } from '../call/session-view.js';
 import type { StopReason } from '../log/log-event.js';
-import { openCalls, parkedOn, phaseOf, type Phase, type SessionState } from '../log/session-state.js';
+import { phaseOf, type Phase } from '../state/call.js';
+import { openCalls, parkedOn, type SessionState } from '../state/session.js';
+import { approvalRequestOf, type ApprovalRequest } from '../views/approval-request.js';
+import { callResultOf, type CallResult } from '../views/call-result.js';
 import type { Drive } from './drive.js';
-import { sessionViewOf } from './session-view.js';
 
 export type RunStatus = 'done' | 'waiting' | 'running' | 'unknown' | 'stopped';
 

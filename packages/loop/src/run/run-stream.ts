@@ -1,4 +1,4 @@
-import type { EventListener, RuntimeEvent } from '../events.js';
+import type { EventListener, RuntimeEvent } from '../views/public-events.js';
 import type { RunResult } from './run-result.js';
 
 /**

@@ -1,9 +1,9 @@
 import { CountersignError, type Sandbox, type SandboxBackend } from '@countersign/core';
 import { cloneJson } from '@countersign/core/internal';
 import type { NewEvent, SandboxBound } from '../log/log-event.js';
-import type { SessionState } from '../log/session-state.js';
 import { ownEntry } from '../setup/bind-tool.js';
 import type { Environment } from '../setup/environment.js';
+import type { SessionState } from '../state/session.js';
 import type { Drive } from './drive.js';
 
 export function requireBackend(env: Environment, name: string): SandboxBackend {

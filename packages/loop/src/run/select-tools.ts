@@ -1,7 +1,7 @@
 import type { ToolSpec } from '@countersign/core';
+import { sessionViewOf } from '../call/session-view.js';
 import { toolkitsIn } from '../setup/registry.js';
 import type { Drive } from './drive.js';
-import { sessionViewOf } from './session-view.js';
 
 const previous = new WeakMap<Drive, readonly ToolSpec[]>();
 

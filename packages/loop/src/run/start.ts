@@ -1,9 +1,10 @@
 import { CountersignError } from '@countersign/core';
 import { argumentsText, sameArguments, shorten } from '@countersign/core/internal';
+import { notFound } from '../journal/not-found.js';
 import { isReservedSessionId, isSessionId, keyedSessionId, newCallId, newSessionId, shortId } from '../log/ids.js';
 import type { NewEvent } from '../log/log-event.js';
-import { identityOf, optionalPrincipal, sameIdentity, type Caller } from '../principal.js';
-import { notFound, type Environment } from '../setup/environment.js';
+import { identityOf, optionalPrincipal, sameIdentity, type Caller } from '../log/principal.js';
+import type { Environment } from '../setup/environment.js';
 import { requireAgent } from '../setup/registry.js';
 import { MAX_NAME_CHARS } from './ask-model.js';
 import { Drive, type DriveOptions } from './drive.js';

@@ -4,7 +4,8 @@ import { refusal } from '../call/outcomes.js';
 import { resolve } from '../call/resolve.js';
 import type { Asks, Refused, Verdict } from '../call/verdict.js';
 import type { NewEvent } from '../log/log-event.js';
-import { openCalls, phaseOf, type CallState } from '../log/session-state.js';
+import { phaseOf, type CallState } from '../state/call.js';
+import { openCalls } from '../state/session.js';
 import type { Drive } from './drive.js';
 
 interface Judged<V extends Verdict = Verdict> extends Omit<ClearedCall, 'verdict'> {

@@ -11,8 +11,8 @@ import {
   type ApprovalLayer,
   type ArgumentReader,
 } from '@countersign/core/internal';
-import { fingerprintOf } from '../call/fingerprint.js';
 import type { ApproverRef } from '../log/log-event.js';
+import { fingerprintOf } from './fingerprint.js';
 import type { RuntimeOptions } from './options.js';
 
 export type BoundFunction = (subject: unknown, context: unknown) => unknown;

@@ -1,24 +1,19 @@
-import { CountersignError, type Limits, type Principal } from '@countersign/core';
+import type { Limits, Principal } from '@countersign/core';
 import { DEFAULT_LIMITS } from '@countersign/core/internal';
-import { UnsavedResults } from '../call/unsaved-results.js';
-import { publicEventsOf, type EventListener, type RuntimeEvent } from '../events.js';
+import { Journal } from '../journal/journal.js';
+import { notFound } from '../journal/not-found.js';
+import { UnsavedResults } from '../journal/unsaved-results.js';
 import { isSessionId, shortId } from '../log/ids.js';
-import { Journal } from '../log/journal.js';
 import { createSigner, type Signer } from '../log/signatures.js';
-import { IN_MEMORY, memoryStore } from '../store/memory-store.js';
-import type { Store } from '../store/store.js';
-import { inSpan, type SpanPlan } from '../telemetry.js';
-import { wrap, type Work, type Wrapper } from './around.js';
+import { IN_MEMORY, memoryStore } from '../ports/memory-store.js';
+import type { Store } from '../ports/store.js';
+import { inSpan, type SpanPlan } from '../ports/tracer.js';
+import { publicEventsOf, type EventListener, type RuntimeEvent } from '../views/public-events.js';
 import { runInContext } from './caller-context.js';
 import { checkOptions } from './check-options.js';
+import { CONTAINER, type Check, type Container } from './container.js';
 import type { ErrorContext, RuntimeOptions } from './options.js';
 import { createRegistry, type Registry } from './registry.js';
-
-/** In the options of a runtime that must exist before its tools do, as in a container that injects it into them. */
-export const DISCOVER: unique symbol = Symbol.for('countersign.discover');
-
-/** Gives the options that replace those of the same name. Called on first use, and by `bindTools`. */
-export type Discover = () => Pick<RuntimeOptions, 'tools' | 'handlers' | 'sandboxes'>;
 
 /** What every operation of one runtime shares. */
 export class Environment {
@@ -33,13 +28,11 @@ export class Environment {
   isClosed = false;
   /** Called once new work is refused, and before the work that has begun is awaited. */
   readonly whenClosed = new Set<() => void>();
-  /** Added by the packages that need a context around the application's code. */
-  readonly wrappers: Wrapper[] = [];
   private hasWarned = false;
   private bound: Registry | undefined;
 
-  constructor(readonly options: RuntimeOptions & { readonly [DISCOVER]?: Discover }) {
-    if (!options?.[DISCOVER] || checkOptions(options).length > 0) this.bindTools();
+  constructor(readonly options: RuntimeOptions & { readonly [CONTAINER]?: Container }) {
+    if (!options?.[CONTAINER] || checkOptions(options).length > 0) this.bindTools();
     this.store = options.store ?? memoryStore();
     const limits = Object.entries(options.limits ?? {}).filter(([, value]) => value !== undefined);
     this.limits = { ...DEFAULT_LIMITS, ...Object.fromEntries(limits) };
@@ -52,7 +45,7 @@ export class Environment {
 
   /** Throws one error that lists every mistake in the set-up. */
   bindTools(): Registry {
-    const discovered = this.options?.[DISCOVER]?.();
+    const discovered = this.options?.[CONTAINER]?.discover();
     return (this.bound = createRegistry(discovered ? { ...this.options, ...discovered } : this.options));
   }
 
@@ -64,8 +57,9 @@ export class Environment {
     return context.errorId;
   }
 
-  around<T>(work: Work, next: () => Promise<T>): Promise<T> {
-    return this.runAs(work.principal, () => wrap(this.wrappers, work, next));
+  around<T>(check: Check, next: () => Promise<T>): Promise<T> {
+    const container = this.options[CONTAINER];
+    return this.runAs(check.principal, container ? () => container.aroundCheck(check, next) : next);
   }
 
   /** Runs the application's code in the requester's context. */
@@ -121,11 +115,6 @@ export class Environment {
         'Pass store: sqliteStore(path) or postgresStore(url).',
     );
   }
-}
-
-/** The same for what does not exist and for what is someone else's, so that ids cannot be probed. */
-export function notFound(what: 'session' | 'call' | 'approval', id: unknown): CountersignError {
-  return new CountersignError('not_found', `There is no ${what} ${JSON.stringify(String(id).slice(0, 200))}.`);
 }
 
 function callSafely(callback: () => unknown, onFailure: (error: unknown) => void): void {

@@ -1,8 +1,8 @@
 import type { Limits, Model, Principal, SandboxBackend, ToolContext, ToolSource, ToolSpec } from '@countersign/core';
-import type { RuntimeEvent } from '../events.js';
-import type { Caller } from '../principal.js';
-import type { Store } from '../store/store.js';
-import type { TelemetryOptions } from '../telemetry.js';
+import type { Caller } from '../log/principal.js';
+import type { Store } from '../ports/store.js';
+import type { TelemetryOptions } from '../ports/tracer.js';
+import type { RuntimeEvent } from '../views/public-events.js';
 import type { CallerContext } from './caller-context.js';
 
 export interface AgentOptions {

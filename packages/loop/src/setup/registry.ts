@@ -7,8 +7,10 @@ import {
   toolkitSetupOf,
   toolsOfToolkit,
 } from '@countersign/core/internal';
+import type { CallState } from '../state/call.js';
 import { bindTool, type BoundTool } from './bind-tool.js';
 import { checkOptions } from './check-options.js';
+import type { Environment } from './environment.js';
 import type { RuntimeOptions } from './options.js';
 
 export interface Agent {
@@ -150,4 +152,8 @@ export function requireAgent(registry: Registry, name: string | undefined): Agen
   if (agent) return agent;
   const known = [...registry.agents.keys()].filter(Boolean).join(', ') || 'none';
   throw new CountersignError('invalid_request', `There is no agent ${JSON.stringify(name)}. The agents are: ${known}.`);
+}
+
+export function toolOf(env: Environment, call: CallState): BoundTool | undefined {
+  return boundTo(env.registry, call, call.request!.bindingId);
 }

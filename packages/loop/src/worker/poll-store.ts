@@ -1,4 +1,5 @@
-import type { Stop, Work } from './work.js';
+import type { QueueClient, Stop } from '../ports/queue.js';
+import type { Environment } from '../setup/environment.js';
 
 const FIRST_RETRY_MS = 1000;
 const LONGEST_RETRY_MS = 300_000;
@@ -10,9 +11,9 @@ interface Rest {
 }
 
 /** Works from the store's own index of due sessions. Rejects if the store cannot be read at all. */
-export async function pollStore(work: Work): Promise<Stop> {
-  await work.env.store.listDue(Date.now(), 1);
-  const poller = new Poller(work);
+export async function pollStore(env: Pick<Environment, 'store' | 'dueListeners'>, work: QueueClient): Promise<Stop> {
+  await env.store.listDue(Date.now(), 1);
+  const poller = new Poller(env, work);
   return () => poller.stop();
 }
 
@@ -26,14 +27,17 @@ class Poller {
   private polling: Promise<void> | undefined;
   private isStopped = false;
 
-  constructor(private readonly work: Work) {
-    work.env.dueListeners.add(this.onDue);
+  constructor(
+    private readonly env: Pick<Environment, 'store' | 'dueListeners'>,
+    private readonly work: QueueClient,
+  ) {
+    env.dueListeners.add(this.onDue);
     this.wake(Date.now());
   }
 
   async stop(): Promise<void> {
     this.isStopped = true;
-    this.work.env.dueListeners.delete(this.onDue);
+    this.env.dueListeners.delete(this.onDue);
     clearTimeout(this.timer);
     await this.polling;
     await Promise.all(this.running.values());
@@ -72,13 +76,13 @@ class Poller {
   }
 
   private async poll(): Promise<void> {
-    const { concurrency, env } = this.work;
+    const { concurrency } = this.work;
     if (this.running.size >= concurrency) return;
     // Resting sessions are the earliest due, so the listing must reach past them.
     const limit = concurrency + this.resting.size;
     const rested = [...this.resting];
     const now = Date.now();
-    const due = await env.store.listDue(now, limit);
+    const due = await this.env.store.listDue(now, limit);
     if (this.isStopped) return;
 
     const listed = new Set(due);

@@ -1,7 +1,8 @@
 import { CountersignError } from '@countersign/core';
+import { QUEUE, type Queue, type Stop } from '../ports/queue.js';
 import { environmentOf, type ToolRuntime } from '../runtime.js';
 import { pollStore } from './poll-store.js';
-import { QUEUE, workOf, type Queue, type Stop } from './work.js';
+import { workOf } from './work.js';
 
 export interface WorkerOptions {
   /** How many sessions are carried on at once. Default: 10. */
@@ -28,7 +29,7 @@ export async function startWorker(runtime: ToolRuntime, options: WorkerOptions =
   requireCount('concurrency', concurrency, 1000);
   requireCount('pollIntervalMs', pollIntervalMs, MAX_TIMER_MS);
   const work = workOf(runtime, env, { concurrency, pollIntervalMs });
-  const queue = (env.store as { [QUEUE]?: Queue })[QUEUE] ?? pollStore;
+  const queue = (env.store as { [QUEUE]?: Queue })[QUEUE] ?? ((client) => pollStore(env, client));
 
   if (env.isClosed) throw new CountersignError('closed', 'startWorker: this runtime is closed.');
   const starting = queue(work);

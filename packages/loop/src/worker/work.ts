@@ -1,39 +1,21 @@
 import type { ErrorCode } from '@countersign/core';
+import type { QueueClient } from '../ports/queue.js';
 import type { ToolRuntime } from '../runtime.js';
 import type { Environment } from '../setup/environment.js';
 import { inCleanContext } from './clean-context.js';
-
-/** Drains a worker. It does not reject. */
-export type Stop = () => Promise<void>;
-
-/** What a worker needs, however it learns that a session is due. */
-export interface Work {
-  readonly env: Environment;
-  readonly concurrency: number;
-  readonly pollIntervalMs: number;
-  /** Gives the id under which a failure was reported, or nothing after a success. It does not reject. */
-  resume(sessionId: string): Promise<string | undefined>;
-  /** Reports that the store cannot be reached: once, and then once a minute for as long as that lasts. */
-  reportOutage(error: unknown): void;
-}
-
-/** On a store with a queue of its own: the `Queue` that a worker uses in place of polling. */
-export const QUEUE: unique symbol = Symbol.for('countersign.queue');
-
-/** Rejects if it cannot be set up. */
-export type Queue = (work: Work) => Promise<Stop>;
 
 const REMINDER_MS = 60_000;
 
 export function workOf(
   runtime: ToolRuntime,
   env: Environment,
-  settings: Pick<Work, 'concurrency' | 'pollIntervalMs'>,
-): Work {
+  settings: Pick<QueueClient, 'concurrency' | 'pollIntervalMs'>,
+): QueueClient {
   let reportedAt = -Infinity;
   return {
     ...settings,
-    env,
+    leaseMs: Math.max(env.limits.timeoutMs, 1000),
+    report: (error) => void env.report(error),
     resume: (sessionId) =>
       inCleanContext(() => runtime.resume(sessionId)).then(
         () => undefined,

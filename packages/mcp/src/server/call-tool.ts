@@ -25,7 +25,7 @@ export async function callTool(
   if (!spec) throw exchange.refusal(`Unknown tool: ${JSON.stringify(shorten(name, 130))}`);
 
   const call = { name, arguments: args, principal: visit.principal, agent: visit.agent };
-  const read = mayWait(visit, spec) ? argumentsText(args, visit.env.limits) : undefined;
+  const read = mayWait(visit, spec) ? argumentsText(args, visit.host.limits) : undefined;
   if (read && 'text' in read) {
     const ledger = new Ledger(visit, name, read.text);
     return carryOn(visit, exchange, spec, ledger, (hooks) => callOnce(visit, ledger, { ...call, ...hooks }));
@@ -81,11 +81,10 @@ async function findCall(
     // Not `{ for }`: that also finds what the principal may approve, and a ticket is its requester's alone.
     const { sessionId, requester } = await visit.runtime.approvals.get(ticket);
     if (!sameIdentity(requester, visit.principal)) return undefined;
-    const { kind, turn } = (await visit.env.open(sessionId)).state;
-    const [call] = turn;
+    const { call } = await visit.host.describeSession(sessionId);
     // Resuming a conversation would set its model to work.
-    if (kind !== 'call' || !call?.request || call.agent !== visit.agent) return undefined;
-    return { sessionId, bindingId: call.request.bindingId, ledger: new Ledger(visit, call.name, call.arguments) };
+    if (call?.bindingId === undefined || call.agent !== visit.agent) return undefined;
+    return { sessionId, bindingId: call.bindingId, ledger: new Ledger(visit, call.name, call.arguments) };
   } catch (error) {
     // Arguments that are not JSON were repaired text, which no MCP client can send.
     if (error instanceof SyntaxError || (error instanceof CountersignError && error.code === 'not_found'))
@@ -126,7 +125,7 @@ async function carryOn(
   if (result.approvalId && isOver(result) && !exchange.isGone) {
     await ledger
       .release(({ ticket }) => ticket === result.approvalId)
-      .catch((error: unknown) => visit.env.report(error, { callId: result.callId }));
+      .catch((error: unknown) => visit.host.report(error, { callId: result.callId }));
   }
   return exchange.project(toolResultOf(result, spec, visit.statusTool), spec);
 }

@@ -38,7 +38,7 @@ export function createMcpHandler(runtime: ToolRuntime, options: McpHandlerOption
 
   const handler = (request: Request): Promise<Response> =>
     serve(request).catch((error: unknown) =>
-      errorResponse(500, `Internal error (${service.env.report(error)}).`, RPC_ERROR.internal),
+      errorResponse(500, `Internal error (${service.host.report(error)}).`, RPC_ERROR.internal),
     );
 
   return Object.assign(handler, {

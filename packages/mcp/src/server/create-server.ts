@@ -35,7 +35,7 @@ export function createServer(
       if (error instanceof sdk.ProtocolError) throw error;
       throw new sdk.ProtocolError(
         sdk.ProtocolErrorCode.InternalError,
-        `Internal error (${service.env.report(error)}).`,
+        `Internal error (${service.host.report(error)}).`,
       );
     }
   }

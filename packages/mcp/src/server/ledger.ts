@@ -31,12 +31,12 @@ export class Ledger {
   private readonly id: string;
   private readonly store: Store;
 
-  constructor({ env, principal, agent }: Visit, name: string, argumentsJson: string) {
+  constructor({ host, principal, agent }: Visit, name: string, argumentsJson: string) {
     const who = principal ? [tenantOf(principal) ?? null, String(principal.id)] : null;
     const call = canonicalJson([who, agent ?? null, name, JSON.parse(argumentsJson)]);
     // No run can take an id that begins with "key_".
     this.id = `key_mcp_${createHash('sha256').update(call).digest('hex')}`;
-    this.store = env.store;
+    this.store = host.store;
   }
 
   async peek(): Promise<Entry | undefined> {

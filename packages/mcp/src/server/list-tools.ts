@@ -8,8 +8,8 @@ export function offeredTools(visit: Visit): Promise<ToolSpec[]> {
   return visit.runtime.tools({ principal: visit.principal, agent: visit.agent });
 }
 
-export function mayWait({ env }: Service, spec: ToolSpec): boolean {
-  return env.options.policy !== undefined || layersOf(spec.approval).some(({ kind }) => kind !== 'never');
+export function mayWait({ host }: Service, spec: ToolSpec): boolean {
+  return host.hasPolicy || layersOf(spec.approval).some(({ kind }) => kind !== 'never');
 }
 
 export async function listTools(visit: Visit): Promise<Tool[]> {

@@ -1,6 +1,6 @@
 import { CountersignError, ToolNameConflictError, type Principal } from '@countersign/core';
 import type { ToolRuntime } from '@countersign/loop';
-import { DISCOVER, environmentOf, type Environment } from '@countersign/loop/internal';
+import { hostOf, type Host } from '@countersign/loop/internal';
 
 export interface ServerOptions {
   /** Serves only this agent's tools. */
@@ -16,7 +16,7 @@ export interface ServerOptions {
 /** What every connection of one server shares. */
 export interface Service extends ServerOptions {
   readonly runtime: ToolRuntime;
-  readonly env: Environment;
+  readonly host: Host;
   readonly statusTool: string;
 }
 
@@ -33,14 +33,14 @@ export function createService(runtime: ToolRuntime, options: ServerOptions): Ser
       'statusTool must be 1 to 64 letters, digits, "_" or "-", beginning with a letter or "_".',
     );
   }
-  const service = { runtime, env: environmentOf(runtime), agent, serverInfo, instructions, statusTool };
+  const service = { runtime, host: hostOf(runtime), agent, serverInfo, instructions, statusTool };
   // A container may not have made its tools yet. They are then checked when they are first served.
-  if (!(DISCOVER in service.env.options)) checkTools(service);
+  if (!service.host.hasContainer) checkTools(service);
   return service;
 }
 
-export function checkTools({ env, agent, statusTool }: Service): void {
-  const tools = env.registry.agents.get(agent)?.tools.get(undefined);
+export function checkTools({ host, agent, statusTool }: Service): void {
+  const tools = host.toolsOf(agent);
   if (!tools) {
     throw new CountersignError(
       'invalid_setup',

@@ -1,7 +1,7 @@
 import { EventEmitter } from 'node:events';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { CountersignError } from '@countersign/core';
-import type { Stop, WorkerWork as Work } from '@countersign/loop/internal';
+import type { QueueClient, Stop } from '@countersign/loop/internal';
 import type * as GraphileWorker from 'graphile-worker';
 import type { Pool } from 'pg';
 import type { PostgresHandle } from '../postgres-handle.js';
@@ -12,12 +12,10 @@ import { sweepQueue } from './sweep-queue.js';
 
 type Graphile = typeof GraphileWorker;
 
-/** The runtime's shortest lease. */
-const MIN_LEASE_MS = 1000;
 const LONGEST_SWEEP_INTERVAL_MS = 60_000;
 
 /** Works from graphile-worker's jobs. Rejects if the queue cannot be set up. */
-export async function runQueue(work: Work, store: PostgresHandle): Promise<Stop> {
+export async function runQueue(work: QueueClient, store: PostgresHandle): Promise<Stop> {
   const graphile = await loadGraphile();
   const pool = await store.pool();
   const schema = queueSchemaOf(store.schema);
@@ -53,7 +51,7 @@ function requireSpareConnection(pool: Pool): void {
 
 async function runTasks(
   graphile: Graphile,
-  work: Work,
+  work: QueueClient,
   pool: Pool,
   shared: Pick<GraphileWorker.SharedOptions, 'schema' | 'logger'>,
 ): Promise<Stop> {
@@ -84,7 +82,7 @@ async function runTasks(
     { [TASK]: resume },
     connections.asPool(),
   );
-  const ended = tasks.promise.catch((error: unknown) => void work.env.report(error));
+  const ended = tasks.promise.catch((error: unknown) => work.report(error));
   const stop: Stop = async () => {
     await Promise.allSettled([tasks.gracefulShutdown(), ended]);
     await connections.drain();
@@ -99,8 +97,8 @@ async function runTasks(
   return stop;
 }
 
-async function keepSweeping(work: Work, pool: Pool, schema: string, signal: AbortSignal): Promise<void> {
-  const leaseMs = Math.max(work.env.limits.timeoutMs, MIN_LEASE_MS);
+async function keepSweeping(work: QueueClient, pool: Pool, schema: string, signal: AbortSignal): Promise<void> {
+  const { leaseMs } = work;
   const intervalMs = Math.ceil(Math.max(work.pollIntervalMs, Math.min(leaseMs / 10, LONGEST_SWEEP_INTERVAL_MS)));
   while (!signal.aborted) {
     const now = Date.now();

@@ -2,10 +2,8 @@ import type { Issue, JsonValue, Repair } from '@countersign/core';
 import { cloneJson } from '@countersign/core/internal';
 import { approvalIdOf, sessionIdOf } from '../log/ids.js';
 import type { CallErrorCode, DenialReason, Outcome } from '../log/log-event.js';
-import { loggedStatusOf } from '../log/session-index.js';
-import { overdueAt, type CallState } from '../log/session-state.js';
-import { contentOf } from '../log/transcript.js';
-import type { CallStatus } from '../store/store.js';
+import { loggedStatusOf, type CallState } from '../state/call.js';
+import { contentOf } from '../state/messages.js';
 
 export interface CallError {
   readonly code: CallErrorCode;
@@ -36,12 +34,6 @@ export type CallResult = CallFields &
     | { readonly status: 'waiting'; readonly approvalId: string }
     | { readonly status: 'running' | 'unknown' }
   );
-
-/** The status at `now`, which may be ahead of the log: nothing has to be running for a deadline to pass. */
-export function statusAt(call: CallState, now: number): CallStatus {
-  if (overdueAt(call) > now) return loggedStatusOf(call);
-  return call.started ? 'unknown' : 'denied';
-}
 
 /** The call as the log has it. */
 export function callResultOf(call: CallState): CallResult {

@@ -1,10 +1,9 @@
 import type { JsonObject, Principal } from '@countersign/core';
 import { cloneJson } from '@countersign/core/internal';
-import type { Redactor } from '../audit/sensitive.js';
-import { statusAt } from '../call/call-result.js';
 import { approvalIdOf, sessionIdOf } from '../log/ids.js';
-import { overdueAt, type CallState } from '../log/session-state.js';
-import type { ApprovalStatus, CallStatus } from '../store/store.js';
+import type { ApprovalStatus, CallStatus } from '../ports/store.js';
+import { overdueAt, statusAt, type CallState } from '../state/call.js';
+import type { Redactor } from './redaction.js';
 
 export interface ApprovalDecision {
   /** Absent when the request expired, or when a call with no principal was confirmed inline. */

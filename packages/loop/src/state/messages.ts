@@ -1,7 +1,8 @@
-import type { AssistantPart, Message, SessionRow } from '@countersign/core';
+import type { AssistantPart, Message } from '@countersign/core';
 import { shorten } from '@countersign/core/internal';
-import type { Redactor } from '../audit/sensitive.js';
-import { phaseOf, type CallState, type Phase, type SessionState } from './session-state.js';
+import type { Redactor } from '../views/redaction.js';
+import { phaseOf, type CallState, type Phase } from './call.js';
+import type { SessionState } from './session.js';
 
 const WAITS = 'This call has not run. It waits for approval; do not send it again. Its outcome will be reported.';
 
@@ -36,7 +37,7 @@ function editNote({ request, decision }: CallState, hide: Redactor | undefined):
   return `The approver changed ${changes.join(', and ')}.\n`;
 }
 
-function resultOf(call: CallState): Message {
+export function toolMessageOf(call: CallState): Message {
   const isError = call.outcome !== undefined && call.outcome.status !== 'ok';
   return { role: 'tool', callId: call.id, name: call.name, content: contentOf(call), isError };
 }
@@ -55,39 +56,11 @@ export function noticeOf(call: CallState): Message {
 
 /** What follows the model's latest reply: one result for each of its calls, then all that has arrived since. */
 export function pendingMessages(state: SessionState): Message[] {
-  return state.turn.map(resultOf).concat(state.queued);
+  return state.turn.map(toolMessageOf).concat(state.queued);
 }
 
 export function textOf(parts: readonly AssistantPart[]): string {
   let text = '';
   for (const part of parts) if (part.type === 'text') text += part.text;
   return text;
-}
-
-/** The session's rows as they are now, to be built when they are first read. */
-export function deferRows(state: SessionState): () => SessionRow[] {
-  const { instructions, messages } = state;
-  const { length } = messages;
-  const pending = [
-    ...state.turn.filter((call) => call.outcome ?? phaseOf(call) === 'unknown').map(resultOf),
-    ...state.queued,
-  ];
-  return () => [
-    ...(instructions ? [{ kind: 'system', payload: { text: instructions } } as const] : []),
-    ...messages.slice(0, length).concat(pending).map(toRow),
-  ];
-}
-
-function toRow(message: Message): SessionRow {
-  if (message.role === 'tool') {
-    const { role, ...payload } = message;
-    return { kind: 'tool_result', payload };
-  }
-  if (message.role !== 'assistant') {
-    return { kind: message.role === 'user' ? 'user' : 'system', payload: { text: message.text } };
-  }
-  const toolCalls = message.parts
-    .filter((part) => part.type === 'tool_call')
-    .map(({ callId, name, arguments: text }) => ({ callId, name, arguments: text }));
-  return { kind: 'assistant', payload: { text: textOf(message.parts), toolCalls } };
 }

@@ -1,4 +1,4 @@
-import type { Change, Journal } from '../log/journal.js';
+import type { Change, Journal } from './journal.js';
 
 const RETRY_MS = 1000;
 

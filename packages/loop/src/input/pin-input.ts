@@ -8,9 +8,9 @@ import {
   setOwn,
   toJsonValue,
 } from '@countersign/core/internal';
-import { sensitivePaths } from '../audit/sensitive.js';
 import type { FilledDefault, Path, PinnedInput } from '../log/log-event.js';
 import type { BoundTool } from '../setup/bind-tool.js';
+import { sensitivePaths } from './sensitive-paths.js';
 
 type Container = Record<string | number, unknown>;
 

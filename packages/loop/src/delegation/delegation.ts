@@ -5,9 +5,10 @@ import { succeeded } from '../call/encode.js';
 import { failed } from '../call/outcomes.js';
 import { childSessionId, shortId } from '../log/ids.js';
 import type { CallDelegated, CallFinished, NewEvent, Outcome } from '../log/log-event.js';
-import type { CallState, SessionState } from '../log/session-state.js';
+import type { Drive } from '../run/drive.js';
 import type { Environment } from '../setup/environment.js';
-import type { Drive } from './drive.js';
+import type { CallState } from '../state/call.js';
+import type { SessionState } from '../state/session.js';
 
 /** Opens the child session, unless an earlier attempt has. Gives what the parent records: the link, or a refusal. */
 export async function openChild(

@@ -1,9 +1,9 @@
 import { CountersignError } from '@countersign/core';
-import type { SessionIndex, Store } from '../store/store.js';
-import { fold } from './fold.js';
-import { LOG_FORMAT, type Logged, type NewEvent } from './log-event.js';
-import { indexOf } from './session-index.js';
-import { emptyState, type SessionState } from './session-state.js';
+import { LOG_FORMAT, type Logged, type NewEvent } from '../log/log-event.js';
+import type { SessionIndex, Store } from '../ports/store.js';
+import { fold } from '../state/fold.js';
+import { emptyState, type SessionState } from '../state/session.js';
+import { indexOf } from '../views/session-index.js';
 
 /** Says what to append to the session as it now is. It is asked again after a lost append, so it has no effects. */
 export type Change = (state: SessionState, now: number) => readonly NewEvent[] | undefined;

@@ -1,24 +1,12 @@
-import { audiencesOf } from '../approvals/audiences.js';
-import { tenantOf } from '../principal.js';
-import type { CallEntry, CallStatus, SessionIndex } from '../store/store.js';
-import type { Logged } from './log-event.js';
-import { nextStep } from './next-step.js';
-import { overdueAt, phaseOf, type CallState, type Phase, type SessionState } from './session-state.js';
+import type { Logged } from '../log/log-event.js';
+import { tenantOf } from '../log/principal.js';
+import type { CallEntry, SessionIndex } from '../ports/store.js';
+import { loggedStatusOf, overdueAt, type CallState } from '../state/call.js';
+import { nextStep } from '../state/next-step.js';
+import type { SessionState } from '../state/session.js';
+import { audiencesOf } from './audiences.js';
 
-const OPEN_STATUS: Record<Exclude<Phase, 'ended'>, CallStatus> = {
-  proposed: 'running',
-  pending: 'waiting',
-  approved: 'waiting',
-  running: 'running',
-  delegated: 'waiting',
-  unknown: 'unknown',
-};
-
-export function loggedStatusOf(call: CallState): CallStatus {
-  return call.outcome?.status ?? OPEN_STATUS[phaseOf(call) as keyof typeof OPEN_STATUS];
-}
-
-/** The index for a state that has just folded `events`. Work that is ready now is left to others from `readyAt`. */
+/** The index for a state that has just folded `events`. QueueClient that is ready now is left to others from `readyAt`. */
 export function indexOf(state: SessionState, events: readonly Logged[], now: number, readyAt: number): SessionIndex {
   let dueAt = nextStep(state, now) ? readyAt : Infinity;
   for (const call of state.open) dueAt = Math.min(dueAt, overdueAt(call));

@@ -1,9 +1,9 @@
 import type { JsonObject, Principal } from '@countersign/core';
 import { cloneJson } from '@countersign/core/internal';
-import { isoTime } from '../approvals/approval-request.js';
 import type { CallEvent, Decision, Outcome } from '../log/log-event.js';
-import type { CallState } from '../log/session-state.js';
-import type { Redactor } from './sensitive.js';
+import type { CallState } from '../state/call.js';
+import { isoTime } from './approval-request.js';
+import type { Redactor } from './redaction.js';
 
 /** One thing that happened to a call. */
 export interface HistoryEntry {

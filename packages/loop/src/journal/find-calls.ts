@@ -1,9 +1,10 @@
 import { CountersignError } from '@countersign/core';
 import { callIdFrom, sessionIdOf } from '../log/ids.js';
-import type { Journal } from '../log/journal.js';
-import type { CallState } from '../log/session-state.js';
-import { notFound, type Environment } from '../setup/environment.js';
-import type { CallPosition, CallQuery } from '../store/store.js';
+import type { CallPosition, CallQuery } from '../ports/store.js';
+import type { Environment } from '../setup/environment.js';
+import type { CallState } from '../state/call.js';
+import type { Journal } from './journal.js';
+import { notFound } from './not-found.js';
 
 export interface PageOptions {
   /** Default 50, at most 1,000. */

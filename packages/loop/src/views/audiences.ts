@@ -3,7 +3,7 @@
 import type { Principal } from '@countersign/core';
 import { digest } from '../log/ids.js';
 import type { ApprovalRequested } from '../log/log-event.js';
-import { identityOf, rolesOf, tenantOf } from '../principal.js';
+import { identityOf, rolesOf, tenantOf } from '../log/principal.js';
 
 const ANYONE = 'anyone';
 const key = (...parts: (string | undefined)[]): string => digest(JSON.stringify(parts));

@@ -1,13 +1,14 @@
 import type { JsonObject, Progress, Usage } from '@countersign/core';
 import { cloneJson } from '@countersign/core/internal';
-import { approvalRequestOf, redactRequest, type ApprovalRequest } from './approvals/approval-request.js';
-import { HIDDEN, redactorFor } from './audit/sensitive.js';
-import { callResultOf, type CallResult } from './call/call-result.js';
-import type { Logged, StopReason } from './log/log-event.js';
-import { finalInput, type CallState, type SessionState } from './log/session-state.js';
-import { contentOf } from './log/transcript.js';
-import type { RunStatus } from './run/run-result.js';
-import { toolsIn, type Registry } from './setup/registry.js';
+import type { Logged, StopReason } from '../log/log-event.js';
+import type { RunStatus } from '../run/run-result.js';
+import { toolsIn, type Registry } from '../setup/registry.js';
+import { finalInput, type CallState } from '../state/call.js';
+import { contentOf } from '../state/messages.js';
+import type { SessionState } from '../state/session.js';
+import { approvalRequestOf, redactRequest, type ApprovalRequest } from './approval-request.js';
+import { callResultOf, type CallResult } from './call-result.js';
+import { HIDDEN, redactorFor } from './redaction.js';
 
 interface OfCall {
   readonly callId: string;

@@ -1,44 +1,12 @@
-// Spans by OpenTelemetry's GenAI conventions. The tracer is the application's and is typed by shape, so nothing here
-// imports OpenTelemetry.
+// Spans by OpenTelemetry's GenAI conventions.
 import type { Model, ModelReply } from '@countersign/core';
-import { redactorFor } from './audit/sensitive.js';
-import { callResultOf } from './call/call-result.js';
-import type { Verdict } from './call/verdict.js';
-import { approvalIdOf, sessionIdOf } from './log/ids.js';
-import { finalInput, type CallState } from './log/session-state.js';
-import type { RunResult } from './run/run-result.js';
-
-type Attributes = Record<string, string | number | string[] | undefined>;
-
-interface Span {
-  setAttributes(attributes: Attributes): unknown;
-  setStatus(status: { code: number }): unknown;
-  end(): void;
-}
-
-export interface TelemetryOptions {
-  /** From `trace.getTracer('countersign')` of `@opentelemetry/api`. */
-  readonly tracer: {
-    startActiveSpan<F extends (span: Span) => unknown>(
-      name: string,
-      options: { kind: number; attributes: Attributes },
-      fn: F,
-    ): ReturnType<F>;
-  };
-  /** Records each call's input, with its sensitive fields hidden. Default false. */
-  readonly recordArguments?: boolean;
-}
-
-export interface SpanPlan<Result> {
-  readonly name: string;
-  readonly isClient?: true;
-  readonly attributes: Attributes;
-  /** What the result adds. An `error.type` marks the span as failed. */
-  readonly describe?: (result: Result, options: TelemetryOptions) => Attributes;
-}
-
-const KIND = { internal: 0, client: 2 };
-const STATUS_ERROR = 2;
+import type { Verdict } from '../call/verdict.js';
+import { approvalIdOf, sessionIdOf } from '../log/ids.js';
+import type { Attributes, SpanPlan } from '../ports/tracer.js';
+import type { RunResult } from '../run/run-result.js';
+import { finalInput, type CallState } from '../state/call.js';
+import { callResultOf } from './call-result.js';
+import { redactorFor } from './redaction.js';
 
 /** The conventions' names, by the start of an AI SDK provider id. */
 const PROVIDERS: Record<string, string> = {
@@ -49,28 +17,6 @@ const PROVIDERS: Record<string, string> = {
   mistral: 'mistral_ai',
   xai: 'x_ai',
 };
-
-/** Runs `work` inside a span. An exception's message may hold a secret, so only its code or class is recorded. */
-export function inSpan<T>(options: TelemetryOptions, plan: SpanPlan<T>, work: () => Promise<T>): Promise<T> {
-  const kind = plan.isClient ? KIND.client : KIND.internal;
-  return options.tracer.startActiveSpan(plan.name, { kind, attributes: plan.attributes }, async (span) => {
-    const add = (attributes: Attributes): void => {
-      span.setAttributes(attributes);
-      if (attributes['error.type'] !== undefined) span.setStatus({ code: STATUS_ERROR });
-    };
-    try {
-      const result = await work();
-      add(plan.describe?.(result, options) ?? {});
-      return result;
-    } catch (error) {
-      const { code, name } = (error ?? {}) as { code?: unknown; name?: unknown };
-      add({ 'error.type': String(code ?? name ?? '_OTHER') });
-      throw error;
-    } finally {
-      span.end();
-    }
-  });
-}
 
 const ofCall = ({ id, name, request }: CallState): Attributes => ({
   'gen_ai.conversation.id': sessionIdOf(id),

@@ -1,9 +1,9 @@
 import type { JsonObject, Session, SessionRow } from '@countersign/core';
-import type { SessionState } from '../log/session-state.js';
-import { deferRows } from '../log/transcript.js';
-import { StateDraft } from '../call/state-draft.js';
+import { sandboxOf } from '../run/sandbox.js';
 import type { Environment } from '../setup/environment.js';
-import { sandboxOf } from './sandbox.js';
+import type { SessionState } from '../state/session.js';
+import { StateDraft } from '../views/state-draft.js';
+import { deferRows } from '../views/transcript.js';
 
 /** A copy of the session as it is now. Rows and state are built when they are read. `signal` is the asking call's. */
 export function sessionViewOf(env: Environment, state: SessionState, signal?: () => AbortSignal): Session {

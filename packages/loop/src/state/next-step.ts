@@ -1,4 +1,5 @@
-import { overdueAt, phaseOf, type Phase, type SessionState } from './session-state.js';
+import { overdueAt, phaseOf, type Phase } from './call.js';
+import type { SessionState } from './session.js';
 
 /**
  * `overdue` records what time has ended, `proposed` and `approved` take such calls on, `model` asks the model, and

@@ -1,39 +1,6 @@
 import type { JsonValue, Message, Principal, Usage } from '@countersign/core';
-import type {
-  ApprovalDecided,
-  ApprovalRequested,
-  CallDelegated,
-  CallEvent,
-  CallLost,
-  CallStarted,
-  Logged,
-  Outcome,
-  PinnedInput,
-  SandboxBound,
-  SessionOpened,
-  StopReason,
-} from './log-event.js';
-
-export interface CallState {
-  readonly id: string;
-  readonly name: string;
-  readonly arguments: string;
-  readonly unreadable: string | undefined;
-  readonly requester: Principal | undefined;
-  readonly agent: string | undefined;
-  readonly sandbox: string | undefined;
-  readonly proposedAt: number;
-  readonly history: Logged<CallEvent>[];
-  request?: Logged<ApprovalRequested>;
-  decision?: Logged<ApprovalDecided>;
-  /** The latest attempt. */
-  started?: Logged<CallStarted>;
-  lost?: Logged<CallLost> | undefined;
-  delegated?: CallDelegated;
-  outcome?: Outcome;
-  /** The model has been shown a result for it, so anything newer reaches the model as a notice. */
-  told?: true;
-}
+import type { SandboxBound, SessionOpened, StopReason } from '../log/log-event.js';
+import { phaseOf, type CallState, type Phase } from './call.js';
 
 export interface RunState {
   readonly id: string;
@@ -109,20 +76,6 @@ export function emptyState(id: string): SessionState {
   };
 }
 
-export type Phase = 'proposed' | 'pending' | 'approved' | 'running' | 'delegated' | 'unknown' | 'ended';
-
-/** Where the log leaves a call, whatever the time is. */
-export function phaseOf(call: CallState): Phase {
-  if (call.outcome) return 'ended';
-  if (call.delegated) return 'delegated';
-  if (call.started && !call.lost) return 'running';
-  if (call.lost && !call.lost.retry) return 'unknown';
-  if (!call.request) return 'proposed';
-  return call.decision?.decision === 'approved' ? 'approved' : 'pending';
-}
-
-export const mayHaveActed = ({ started }: CallState): boolean => !!started && started.repeatable !== 'readOnly';
-
 export function openCalls(state: SessionState, phase: Phase): CallState[] {
   const calls: CallState[] = [];
   for (const call of state.open) if (phaseOf(call) === phase) calls.push(call);
@@ -132,16 +85,4 @@ export function openCalls(state: SessionState, phase: Phase): CallState[] {
 /** The approved call of unknown outcome that holds the session, if there is one. */
 export function parkedOn(state: SessionState): CallState | undefined {
   return openCalls(state, 'unknown').find((call) => call.request);
-}
-
-/** When the passing of time alone ends the call's present phase. */
-export function overdueAt(call: CallState): number {
-  const phase = phaseOf(call);
-  if (phase === 'running') return call.started!.deadline;
-  return phase === 'pending' || phase === 'approved' ? (call.request!.expiresAt ?? Infinity) : Infinity;
-}
-
-/** The input that runs, or ran. */
-export function finalInput(call: CallState): Partial<PinnedInput> | undefined {
-  return call.decision?.edit ?? call.request ?? call.started;
 }

@@ -1,10 +1,10 @@
 import { CountersignError, type JsonObject, type JsonValue } from '@countersign/core';
 import { argumentsText, canonicalJson, fieldNamesOf, isObject } from '@countersign/core/internal';
-import { pinInput, restoreDefaults } from '../call/pin-input.js';
 import type { ApprovalDecided } from '../log/log-event.js';
-import type { CallState } from '../log/session-state.js';
 import type { Environment } from '../setup/environment.js';
-import { toolOf } from './entitlement.js';
+import { toolOf } from '../setup/registry.js';
+import type { CallState } from '../state/call.js';
+import { pinInput, restoreDefaults } from './pin-input.js';
 
 const invalid = (problem: string): CountersignError =>
   new CountersignError('invalid_edit', `The edit was refused, and the request still waits: ${problem}.`);

@@ -7,9 +7,10 @@ import {
   type Logged,
   type NewEvent,
   type Outcome,
-} from './log-event.js';
-import { mayHaveActed, newRun, type CallState, type SessionState } from './session-state.js';
-import { noticeOf, pendingMessages, textOf } from './transcript.js';
+} from '../log/log-event.js';
+import { mayHaveActed, type CallState } from './call.js';
+import { noticeOf, pendingMessages, textOf } from './messages.js';
+import { newRun, type SessionState } from './session.js';
 
 type Folds = { [Event in NewEvent as Event['type']]: (state: SessionState, event: Logged<Event>) => void };
 

@@ -2,26 +2,22 @@
 // deploy can tighten them and never relax them.
 import type { Principal } from '@countersign/core';
 import { canonicalJson, cloneJson, type FunctionRef } from '@countersign/core/internal';
-import { race } from '../call/race.js';
-import { rebuildInput } from '../call/rebuild-input.js';
+import { rebuildInput } from '../input/rebuild-input.js';
 import type { ApproverRef, PinnedInput } from '../log/log-event.js';
-import type { CallState } from '../log/session-state.js';
-import { rolesOf, sameIdentity, tenantOf } from '../principal.js';
-import { ownEntry, type BoundFunction, type BoundTool } from '../setup/bind-tool.js';
+import { rolesOf, sameIdentity, tenantOf } from '../log/principal.js';
+import { race } from '../ports/race.js';
+import { ownEntry, type BoundFunction } from '../setup/bind-tool.js';
 import type { Environment } from '../setup/environment.js';
-import { boundTo } from '../setup/registry.js';
+import { toolOf } from '../setup/registry.js';
+import type { CallState } from '../state/call.js';
 
 const isRoles = (rule: ApproverRef): rule is readonly string[] => Array.isArray(rule);
-
-export function toolOf(env: Environment, call: CallState): BoundTool | undefined {
-  return boundTo(env.registry, call, call.request!.bindingId);
-}
 
 /** Runs validators or approver rules for a waiting call, in the same context as its first checks. */
 export function asCheckOf<T>(env: Environment, call: CallState, next: () => Promise<T>): Promise<T> {
   const tool = toolOf(env, call)?.spec;
   const principal = call.request!.requester;
-  return tool ? env.around({ kind: 'check', callId: call.id, tool, principal }, next) : env.runAs(principal, next);
+  return tool ? env.around({ callId: call.id, tool, principal }, next) : env.runAs(principal, next);
 }
 
 /** The tool's present rules that were not logged with the request. */

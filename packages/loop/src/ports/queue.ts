@@ -1,0 +1,21 @@
+/** Drains a worker. It does not reject. */
+export type Stop = () => Promise<void>;
+
+/** What a worker needs, however it learns that a session is due. */
+export interface QueueClient {
+  /** How long a silent process is taken to be alive. */
+  readonly leaseMs: number;
+  readonly concurrency: number;
+  readonly pollIntervalMs: number;
+  /** Gives the id under which a failure was reported, or nothing after a success. It does not reject. */
+  resume(sessionId: string): Promise<string | undefined>;
+  report(error: unknown): void;
+  /** Reports that the store cannot be reached: once, and then once a minute for as long as that lasts. */
+  reportOutage(error: unknown): void;
+}
+
+/** On a store with a queue of its own: the `Queue` that a worker uses in place of polling. */
+export const QUEUE: unique symbol = Symbol.for('countersign.queue');
+
+/** Rejects if it cannot be set up. */
+export type Queue = (work: QueueClient) => Promise<Stop>;

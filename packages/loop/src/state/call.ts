@@ -1,0 +1,79 @@
+import type { Principal } from '@countersign/core';
+import type {
+  ApprovalDecided,
+  ApprovalRequested,
+  CallDelegated,
+  CallEvent,
+  CallLost,
+  CallStarted,
+  Logged,
+  Outcome,
+  PinnedInput,
+} from '../log/log-event.js';
+import type { CallStatus } from '../ports/store.js';
+
+export interface CallState {
+  readonly id: string;
+  readonly name: string;
+  readonly arguments: string;
+  readonly unreadable: string | undefined;
+  readonly requester: Principal | undefined;
+  readonly agent: string | undefined;
+  readonly sandbox: string | undefined;
+  readonly proposedAt: number;
+  readonly history: Logged<CallEvent>[];
+  request?: Logged<ApprovalRequested>;
+  decision?: Logged<ApprovalDecided>;
+  /** The latest attempt. */
+  started?: Logged<CallStarted>;
+  lost?: Logged<CallLost> | undefined;
+  delegated?: CallDelegated;
+  outcome?: Outcome;
+  /** The model has been shown a result for it, so anything newer reaches the model as a notice. */
+  told?: true;
+}
+
+export type Phase = 'proposed' | 'pending' | 'approved' | 'running' | 'delegated' | 'unknown' | 'ended';
+
+/** Where the log leaves a call, whatever the time is. */
+export function phaseOf(call: CallState): Phase {
+  if (call.outcome) return 'ended';
+  if (call.delegated) return 'delegated';
+  if (call.started && !call.lost) return 'running';
+  if (call.lost && !call.lost.retry) return 'unknown';
+  if (!call.request) return 'proposed';
+  return call.decision?.decision === 'approved' ? 'approved' : 'pending';
+}
+
+export const mayHaveActed = ({ started }: CallState): boolean => !!started && started.repeatable !== 'readOnly';
+
+/** When the passing of time alone ends the call's present phase. */
+export function overdueAt(call: CallState): number {
+  const phase = phaseOf(call);
+  if (phase === 'running') return call.started!.deadline;
+  return phase === 'pending' || phase === 'approved' ? (call.request!.expiresAt ?? Infinity) : Infinity;
+}
+
+/** The input that runs, or ran. */
+export function finalInput(call: CallState): Partial<PinnedInput> | undefined {
+  return call.decision?.edit ?? call.request ?? call.started;
+}
+
+const OPEN_STATUS: Record<Exclude<Phase, 'ended'>, CallStatus> = {
+  proposed: 'running',
+  pending: 'waiting',
+  approved: 'waiting',
+  running: 'running',
+  delegated: 'waiting',
+  unknown: 'unknown',
+};
+
+export function loggedStatusOf(call: CallState): CallStatus {
+  return call.outcome?.status ?? OPEN_STATUS[phaseOf(call) as keyof typeof OPEN_STATUS];
+}
+
+/** The status at `now`, which may be ahead of the log: nothing has to be running for a deadline to pass. */
+export function statusAt(call: CallState, now: number): CallStatus {
+  if (overdueAt(call) > now) return loggedStatusOf(call);
+  return call.started ? 'unknown' : 'denied';
+}
