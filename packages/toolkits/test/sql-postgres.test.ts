@@ -19,6 +19,22 @@ describePostgres('the SQL tools on PostgreSQL', () => {
     ask(`SELECT (SELECT json_agg(o ORDER BY id) FROM orders o), (SELECT row(last_value, is_called)::text FROM tickets),
          (SELECT count(*) FROM pg_class), (SELECT count(*) FROM pg_largeobject_metadata)`);
 
+  /** Stands before the server. `relay` decides what its client gets of each answer. */
+  async function startProxy(relay) {
+    const { hostname, port } = new URL(postgres);
+    const proxy = createServer((near) => {
+      const far = connect(Number(port || 5432), hostname).on('error', () => undefined);
+      near
+        .on('error', () => undefined)
+        .on('close', () => far.destroy())
+        .pipe(far);
+      far.on('data', (data) => relay(data, near));
+    }).listen(0, '127.0.0.1');
+    await once(proxy, 'listening');
+    const url = Object.assign(new URL(postgres), { host: `127.0.0.1:${(proxy.address() as AddressInfo).port}` });
+    return { url: url.href, close: () => proxy.close() };
+  }
+
   beforeAll(async () => {
     server = await startPostgres();
     postgres = await server.createDatabase();
@@ -178,16 +194,34 @@ describePostgres('the SQL tools on PostgreSQL', () => {
     expect(await state()).toEqual(before);
   });
 
+  const isSleeping = async () => (await others("wait_event = 'PgSleep'")).length === 1;
+
+  it('says that a cancelled change had no effect', async () => {
+    const before = await state();
+    const { cancel } = tools({ postgres, execute: true, timeoutMs: 600_000 });
+    const status = await cancel('UPDATE orders SET paid = NULL WHERE id = 1 OR pg_sleep(600) IS NULL', isSleeping);
+    await until(async () => (await status()) !== 'unknown');
+    expect(await status()).toBe('error');
+    expect(await state()).toEqual(before);
+  });
+
+  it('leaves a change unknown when it is cancelled in the commit', async () => {
+    let hasCommitted = false;
+    const proxy = await startProxy((data, near) => {
+      hasCommitted ||= data.includes('COMMIT');
+      if (!hasCommitted) near.write(data);
+    });
+    const { cancel, errors } = tools({ postgres: proxy.url, execute: true, timeoutMs: 600_000 });
+    const status = await cancel("INSERT INTO notes VALUES ('once')", () => hasCommitted);
+    await until(() => errors.length > 0);
+    proxy.close();
+    expect(await status()).toBe('unknown');
+    expect(await ask('DELETE FROM notes RETURNING body')).toEqual([['once']]);
+  }, 30_000);
+
   it('says that the outcome is unknown when the answer to a commit is lost', async () => {
-    const { hostname, port } = new URL(postgres);
-    const proxy = createServer((near) => {
-      const far = connect(Number(port || 5432), hostname);
-      near.on('error', () => undefined).pipe(far);
-      far.on('data', (data) => (data.includes('COMMIT') ? [near, far].map((end) => end.destroy()) : near.write(data)));
-    }).listen(0, '127.0.0.1');
-    await once(proxy, 'listening');
-    const url = Object.assign(new URL(postgres), { host: `127.0.0.1:${(proxy.address() as AddressInfo).port}` });
-    const result = await tools({ postgres: url.href, execute: true }).execute("INSERT INTO notes VALUES ('once')");
+    const proxy = await startProxy((data, near) => (data.includes('COMMIT') ? near.destroy() : near.write(data)));
+    const result = await tools({ postgres: proxy.url, execute: true }).execute("INSERT INTO notes VALUES ('once')");
     proxy.close();
     expect(result.status).toBe('unknown');
     expect(await ask('DELETE FROM notes RETURNING body')).toEqual([['once']]);

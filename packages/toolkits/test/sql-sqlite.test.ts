@@ -55,6 +55,19 @@ describe('sql_query on SQLite', () => {
     });
   });
 
+  it.each([
+    ['SELECT price FROM prices UNION ALL SELECT 9007199254740993', [1.5, '9007199254740993']],
+    ['SELECT price AS p FROM prices UNION SELECT 9007199254740993 ORDER BY p DESC LIMIT 1', ['9007199254740993']],
+    ['WITH p AS (SELECT price FROM prices) select * from p union values (9007199254740993)', [1.5, '9007199254740993']],
+    ['VALUES (CAST(1.5 AS REAL)), (2) UNION SELECT 9007199254740993 EXCEPT SELECT 2', [1.5, '9007199254740993']],
+    ["SELECT name FROM prices UNION VALUES ('a'), ('b') UNION SELECT 'C' ORDER BY name", ['a', 'b', 'C']],
+  ])('keeps the values and the order of %s', async (sql, values) => {
+    const db = new Database(sqlite);
+    db.exec("CREATE TABLE prices (price REAL, name TEXT COLLATE NOCASE); INSERT INTO prices VALUES (1.5, 'b')");
+    db.close();
+    expect((await tools({ sqlite }).read(sql)).rows.flat()).toEqual(values);
+  });
+
   it('keeps values exact', async () => {
     const sql = `SELECT 9007199254740993, 9007199254740991, 0.1, 9e999, x'00ff', ?1 / 2, ?2, ?3, CAST(?4 AS INTEGER)`;
     const { rows } = await tools({ sqlite }).read(sql, [7, null, '007', '-9223372036854775808']);
@@ -196,6 +209,36 @@ describe('sql_execute on SQLite', () => {
     expect(result).toMatchObject(failed(/stopped after 1000 ms, and nothing was changed/));
     expect(files()).toEqual(before);
   });
+
+  it('says that a cancelled write had no effect', async () => {
+    const sql = `${COUNT_UP} UPDATE orders SET paid = iif(id = 1, 7, (SELECT count(*) FROM n))`;
+    const { cancel, read } = tools({ sqlite, execute: true, timeoutMs: 600_000 });
+    const status = await cancel(sql, () => fs.existsSync(`${sqlite}-journal`));
+    await until(async () => (await status()) !== 'unknown');
+    expect(await status()).toBe('error');
+    expect((await read('SELECT paid FROM orders')).rows).toEqual([[1], [0], [1]]);
+  });
+
+  it('leaves a write unknown when it is cancelled in the commit', async () => {
+    const reader = new Database(sqlite);
+    // The commit waits for this reader, and meanwhile keeps new readers out.
+    reader.exec('BEGIN; SELECT * FROM orders');
+    const isCommitting = () =>
+      openDatabase({ sqlite }, { timeoutMs: 1500 })
+        .query('SELECT * FROM orders')
+        .then(
+          () => false,
+          () => fs.existsSync(`${sqlite}-journal`),
+        );
+    const { cancel, errors } = tools({ sqlite, execute: true, timeoutMs: 600_000 });
+    const status = await cancel('DELETE FROM orders', isCommitting);
+    reader.close();
+    await until(() => errors.length > 0);
+    expect([await status(), errors]).toMatchObject([
+      'unknown',
+      [{ message: expect.stringMatching(/during the commit/) }],
+    ]);
+  }, 30_000);
 
   it('says that the outcome is unknown when it is stopped in the commit', async () => {
     const reader = new Database(sqlite);

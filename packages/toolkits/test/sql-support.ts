@@ -7,12 +7,20 @@ export const dba = { id: 'dba', roles: ['dba'] };
 
 /** The tools of one database, called as an application calls them. */
 export function tools(options) {
-  const runtime = createRuntime({ tools: [sqlTools(options)], onError: () => undefined });
+  const errors = [];
+  const runtime = createRuntime({ tools: [sqlTools(options)], onError: (error) => void errors.push(error) });
   const call = (name, sql, params) =>
     runtime.call({ name, arguments: { sql, ...(params && { params }) }, principal: analyst });
   const query = (sql, params?) => call('sql_query', sql, params);
+  async function execute(sql, params?, signal?) {
+    const { sessionId } = await call('sql_execute', sql, params);
+    const { items } = await runtime.approvals.list({ for: analyst, status: 'pending' });
+    await runtime.approvals.approve(items[0].id, { by: analyst });
+    return (await runtime.resume(sessionId, { signal })).calls[0];
+  }
   return {
     runtime,
+    errors,
     call,
     query,
     async read(sql, params?) {
@@ -20,11 +28,15 @@ export function tools(options) {
       expect(status === 'ok' ? status : content).toBe('ok');
       return JSON.parse(content);
     },
-    async execute(sql, params?) {
-      const { sessionId } = await call('sql_execute', sql, params);
-      const { items } = await runtime.approvals.list({ for: analyst, status: 'pending' });
-      await runtime.approvals.approve(items[0].id, { by: analyst });
-      return (await runtime.resume(sessionId)).calls[0];
+    execute,
+    /** Cancels an approved statement once it `isUnderWay`. Gives a function that reads the call's status. */
+    async cancel(sql, isUnderWay) {
+      const stop = new AbortController();
+      const running = execute(sql, undefined, stop.signal);
+      await until(isUnderWay);
+      stop.abort();
+      const { callId } = await running;
+      return async () => (await runtime.audit.get(callId)).status;
     },
   };
 }

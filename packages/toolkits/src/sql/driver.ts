@@ -26,6 +26,9 @@ export interface Job {
 
 export interface Driver {
   query(job: Job, caps: Caps): Promise<QueryResult>;
-  /** Gives the number of rows changed, or null where the database does not count them. */
+  /**
+   * Gives the number of rows changed, or null where the database does not count them. Once the commit may have begun,
+   * it fails with `UnknownOutcomeError` unless the database says that it rolled back.
+   */
   execute(job: Job): Promise<number | null>;
 }

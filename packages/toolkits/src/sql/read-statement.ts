@@ -63,6 +63,19 @@ export function readStatement(text: string, dialect: Dialect, access: Access, pa
   return text.slice(0, tokens.at(-1)?.end);
 }
 
+/** Where the first SELECT or VALUES of a SQLite query starts, if the query as a whole is a UNION. */
+export function startOfUnion(sql: string): number | undefined {
+  let depth = 0;
+  let start: number | undefined;
+  for (const { text, end } of tokenize(sql, 'sqlite')) {
+    depth += Number(text === '(') - Number(text === ')');
+    if (depth > 0) continue;
+    if (/^(?:SELECT|VALUES)$/i.test(text)) start ??= end - text.length;
+    if (/^UNION$/i.test(text)) return start;
+  }
+  return undefined;
+}
+
 function tokenize(text: string, dialect: Dialect): Token[] {
   const pattern = new RegExp(TOKENS[dialect]);
   const tokens: Token[] = [];

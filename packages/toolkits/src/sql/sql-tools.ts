@@ -1,4 +1,11 @@
-import { type ApprovalOptions, defineTool, defineToolkit, type Toolkit, type ToolSource } from '@countersign/core';
+import {
+  type ApprovalOptions,
+  defineTool,
+  defineToolkit,
+  ToolError,
+  type Toolkit,
+  type ToolSource,
+} from '@countersign/core';
 import type { Dialect, Parameter } from './driver.js';
 import {
   type DatabaseLimits,
@@ -84,6 +91,14 @@ function executeTool({ dialect, limits, execute }: WritableDatabase, approval: A
     inputSchema: inputSchema(dialect),
     approval,
     timeoutMs: limits.timeoutMs + CLEANUP_MS,
-    handler: async ({ sql, params }, ctx) => ({ rowsChanged: await execute(sql, params, ctx.signal) }),
+    async handler({ sql, params }, { signal }) {
+      try {
+        return { rowsChanged: await execute(sql, params, signal) };
+      } catch (cause) {
+        // A driver throws the signal's reason only before its commit. A ToolError tells the loop that nothing happened.
+        if (!signal.aborted || cause !== signal.reason) throw cause;
+        throw new ToolError('The statement was cancelled and rolled back. Nothing was changed.', { cause });
+      }
+    },
   });
 }

@@ -3,6 +3,7 @@ import { resolve } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { ToolError, UnknownOutcomeError } from '@countersign/core';
 import type { Caps, Driver, Job, QueryResult } from './driver.js';
+import { startOfUnion } from './read-statement.js';
 import { resolvePeer } from './resolve-peer.js';
 import { SQLITE_PROGRAM } from './sqlite-program.js';
 
@@ -67,7 +68,16 @@ function runProcess(url: string, mode: string, { signal, ...job }: Job, caps?: C
     child.stdout.setEncoding('utf8').on('data', (text: string) => (output += text));
     child.stdin.on('error', () => undefined);
     child.stdin.end(
-      JSON.stringify({ ...job, url, mode, caps, libsql, parent: process.pid, heapBytes: HEAP_MIB << 20 }),
+      JSON.stringify({
+        ...job,
+        url,
+        mode,
+        caps,
+        unionAt: startOfUnion(job.sql),
+        libsql,
+        parent: process.pid,
+        heapBytes: HEAP_MIB << 20,
+      }),
     );
   });
 }

@@ -66,13 +66,21 @@ function sizeOf(names) {
 // libsql would cut text short at a NUL.
 const whole = (c) => 'iif(typeof(' + c + ") = 'text' AND instr(" + c + ', char(0)), CAST(' + c + ' AS BLOB), ' + c + ')';
 
+// As a subquery, a union takes the column types of its first SELECT, and a REAL there would round the integers of the
+// others. So it gets a first SELECT with no rows, whose type converts nothing.
+function unconverted(names) {
+  if (job.unionAt === undefined) return job.sql;
+  const first = 'SELECT ' + names.map(() => 'CAST(NULL AS BLOB)') + ' WHERE 0 UNION ALL ';
+  return job.sql.slice(0, job.unionAt) + first + job.sql.slice(job.unionAt);
+}
+
 // A row that cannot fit never leaves SQLite. libsql reads 100 rows ahead, so the empty row that stands for it is
 // repeated to fill the batch, and no later row is computed. OFFSET keeps each value from being computed twice.
 function capped(names) {
   const select = (what, from) => '(SELECT ' + what + ' FROM ' + from + ' LIMIT ' + (job.caps.maxRows + 1) + ' OFFSET 0)';
   const measured = select('*, ' + sizeOf(names) + ' <= ' + job.caps.maxBytes + ' AS fits', select('*', 'countersign_rows'));
   const emptied = select('fits, ' + names.map((name) => 'iif(fits, ' + whole(name) + ', NULL)'), measured);
-  return 'WITH countersign_rows(' + names + ') AS (' + job.sql + '\n) SELECT kept.* FROM ' + emptied +
+  return 'WITH countersign_rows(' + names + ') AS (' + unconverted(names) + '\n) SELECT kept.* FROM ' + emptied +
     ' AS kept CROSS JOIN generate_series(1, iif(kept.fits, 1, 100))';
 }
 
