@@ -3,10 +3,11 @@ import type { Store } from '@countersign/loop';
 import { scriptedModel } from '@countersign/loop/testing';
 import { postgresStore } from '@countersign/store';
 import pg from 'pg';
-import { clerk, desk, manager, refundOf, through, until } from '../../loop/test/desk.js';
+import { clerk, desk, gate, manager, refundOf, sleep, through, until } from '../../loop/test/desk.js';
 import { event, index } from '../src/conformance/samples.js';
 import { describePostgres } from './support/postgres.js';
 import { closingAfterEach, newSchema, temporaryPostgres } from './support/stores.js';
+import { requestAndApprove, Site } from './worker/site.js';
 
 // A server that the tests did not start is not theirs to stop.
 const itStops = process.env.COUNTERSIGN_TEST_POSTGRES_URL ? it.skip : it;
@@ -75,4 +76,32 @@ describePostgres('when PostgreSQL stops', () => {
     expect(await runtime.resume(sessionId)).toMatchObject({ status: 'done', text: 'Paid.', calls: [{ status: 'ok' }] });
     expect(ledger).toEqual([250]);
   });
+
+  it('in the middle of a call, one worker outlives it and another can stop', async () => {
+    const url = await server().createDatabase();
+    const site = closing(new Site(() => postgresStore(url)));
+    const pool = new pg.Pool({ connectionString: url }).on('error', () => {});
+    closing({ close: () => pool.end() });
+    const cutConnections = (): Promise<unknown> =>
+      pool.query(`select pg_terminate_backend(pid) from pg_stat_activity
+        where datname = current_database() and pid <> pg_backend_pid()`);
+    const hasJobs = async () => (await pool.query('select from countersign_jobs.jobs')).rows.length > 0;
+
+    const [entered, release] = [gate(), gate()];
+    const beforePaying = (): Promise<void> => (entered.open(), release.opened);
+    const { runtime } = await site.work({ beforePaying, limits: { timeoutMs: 5000 } });
+    await requestAndApprove(runtime, 1);
+    await entered.opened;
+    const other = await site.work();
+    await (server().pause ? stop() : cutConnections());
+    release.open();
+    await until(() => site.errors.length > 0);
+    await sleep(300);
+    await other.worker.stop();
+
+    await start();
+    await requestAndApprove(site.deploy(), 2);
+    await until(async () => site.ledger.length > 1 && !(await hasJobs()));
+    expect(site.ledger).toEqual([1, 2]);
+  }, 60_000);
 });

@@ -5,7 +5,7 @@ import pg from 'pg';
 import { describePostgres, startPostgres, type TestPostgres } from './support/postgres.js';
 import { QUIET_EXIT, runAndClose } from './worker/exits.js';
 import { keepsItsPromises } from './worker/promises.js';
-import { gate, manager, request, requestAndApprove, Site, sleep, until } from './worker/site.js';
+import { manager, request, requestAndApprove, Site, until } from './worker/site.js';
 
 jest.setTimeout(60_000);
 
@@ -107,31 +107,6 @@ describePostgres('a worker on PostgreSQL', () => {
       await requestAndApprove(runtime);
       await until(() => site.ledger.length > 0);
       expect([mails, site.errors, process.exitCode]).toEqual([1, [], undefined]);
-    });
-
-    it('outlives the database going away in the middle of a call, and can stop while it is away', async () => {
-      const away = server.pause ?? (() => cutConnections());
-      const cutConnections = (): Promise<unknown> =>
-        pool.query(`select pg_terminate_backend(pid) from pg_stat_activity
-          where datname = current_database() and pid <> pg_backend_pid()`);
-      const [entered, release] = [gate(), gate()];
-      const beforePaying = (): Promise<void> => (entered.open(), release.opened);
-      const { runtime } = await site.work({ beforePaying, limits: { timeoutMs: 5000 } });
-      await requestAndApprove(runtime, 1);
-      await entered.opened;
-      const other = await site.work();
-      await away();
-      try {
-        release.open();
-        await until(() => site.errors.length > 0);
-        await sleep(300);
-        await other.worker.stop();
-      } finally {
-        await server.resume?.();
-      }
-      await requestAndApprove(site.deploy(), 2);
-      await until(async () => site.ledger.length > 1 && (await jobs()).length === 0);
-      expect(site.ledger).toEqual([1, 2]);
     });
 
     it('refuses a pool that has no connection to spare', async () => {
