@@ -44,6 +44,9 @@ export function checkOperation(operation: unknown): asserts operation is Sandbox
   }
 }
 
+/** A path that ends in `/` or `.` can name only a folder. */
+export const endsAsFolder = (path: string): boolean => /(?:^|\/)\.?$/.test(path);
+
 // Buffer.from skips what it cannot decode, which would write a damaged file.
 function isBase64(data: string): boolean {
   const digits = data.replace(/\s/g, '').replace(/={1,2}$/, '');

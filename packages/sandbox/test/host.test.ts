@@ -1,6 +1,15 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { existsSync, mkdirSync, readdirSync, readFileSync, rmSync, statSync, writeFileSync } from 'node:fs';
+import {
+  existsSync,
+  mkdirSync,
+  readdirSync,
+  readFileSync,
+  rmSync,
+  statSync,
+  symlinkSync,
+  writeFileSync,
+} from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { expect, it, jest } from '@jest/globals';
@@ -51,6 +60,29 @@ describeBoth((sandbox) => {
     const { folder, id } = workspace as Record<string, string>;
     expect(existsSync(join(folder, `countersign-${id}`))).toBe(false);
     expect(readdirSync(outside)).toEqual(['kept']);
+  });
+
+  it('removes a temporary workspace from before the app named a folder, and leaves that folder', async () => {
+    const root = scratch();
+    writeFileSync(join(root, 'kept'), '');
+    const [temporary, given] = [await open(sandbox()), await open(sandbox({ root }))];
+    await given.backend.destroy(temporary.workspace);
+    await temporary.backend.destroy(given.workspace);
+    const { folder, id } = temporary.workspace as Record<string, string>;
+    expect([existsSync(join(folder, `countersign-${id}`)), readdirSync(root)]).toEqual([false, ['kept']]);
+  });
+
+  it('removes a temporary workspace that was replaced by a link, and files beside it', async () => {
+    const outside = scratch();
+    writeFileSync(join(outside, 'kept'), '');
+    const { backend, workspace } = await open(sandbox());
+    const { folder, id } = workspace as Record<string, string>;
+    const outer = join(folder, `countersign-${id}`);
+    rmSync(join(outer, 'workspace'), { recursive: true });
+    symlinkSync(outside, join(outer, 'workspace'));
+    writeFileSync(join(outer, 'beside'), '');
+    await backend.destroy(workspace);
+    expect([existsSync(outer), readdirSync(outside)]).toEqual([false, ['kept']]);
   });
 
   it('shows no host path in a refusal, and touches nothing outside', async () => {

@@ -41,7 +41,10 @@ export async function startStandIn(apiKey: string) {
   const endpoint = ({ response, id }: Exchange) => reply(response, 200, { endpoint: `${host}/execd/${id}` });
   const routes: Record<string, (exchange: Exchange) => unknown> = {
     'GET /v1/sandboxes': ({ response, id, box }) => reply(response, 200, describe(id, box)),
-    'DELETE /v1/sandboxes': ({ response, id, box }) => remove(id, box).then(() => response.writeHead(204).end()),
+    'DELETE /v1/sandboxes': ({ response, id, box }) =>
+      box.state === 'Stopping'
+        ? reply(response, 409, { message: 'Already stopping' })
+        : remove(id, box).then(() => response.writeHead(204).end()),
     'POST /v1/sandboxes/resume': ({ response, box }) => {
       box.state = 'Running';
       reply(response, 202, {});

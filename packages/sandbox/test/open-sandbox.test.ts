@@ -58,15 +58,32 @@ describe('openSandbox', () => {
   });
 
   it.each<[Partial<OpenSandboxOptions>, boolean]>([
-    [{}, true],
-    [{ approval: 'always' }, false],
+    [{}, false],
+    [{ network: [] }, false],
+    [{ approval: 'never' }, true],
     [{ network: ['example.test'] }, false],
     [{ network: 'server-default' }, false],
   ])('with %j, runs a command unasked: %s', async (options, runs) => {
     const runtime = createRuntime({ tools: [], sandboxes: { remote: backendWith(options) } });
-    await runtime.call({ name: 'run_command', arguments: { command: 'touch ran' }, sandbox: 'remote' });
-    const { folder } = [...server.boxes.values()].at(-1)!;
-    expect(existsSync(`${folder}/${readdirSync(folder)[0]}/workspace/ran`)).toBe(runs);
+    const earlier = new Set(server.boxes.values());
+    const { status } = await runtime.call({
+      name: 'run_command',
+      arguments: { command: 'touch ran' },
+      sandbox: 'remote',
+    });
+    const ran = [...server.boxes.values()].filter(
+      (box) => !earlier.has(box) && existsSync(`${box.folder}/${readdirSync(box.folder)[0]}/workspace/ran`),
+    );
+    expect([status, ran.length]).toEqual(runs ? ['ok', 1] : ['waiting', 0]);
+  });
+
+  it("destroys without an error a sandbox that is being removed, or another backend's workspace", async () => {
+    const { box, workspace } = await open();
+    box.state = 'Stopping';
+    for (const logged of [workspace, { id: 'local', folder: '/' }, null]) {
+      await expect(backendWith().destroy(logged)).resolves.toBeUndefined();
+    }
+    await expect(backendWith({ apiKey: 'mistyped' }).destroy(workspace)).rejects.toThrow(/could not remove/);
   });
 
   it('says that a sandbox that ended is gone, and resumes a paused one', async () => {

@@ -58,5 +58,6 @@ export interface SandboxBackend {
     operation: SandboxOperation,
     signal?: AbortSignal,
   ): Promise<SandboxResults[SandboxOperation['type']]>;
+  /** May be called again, or for a workspace that is gone. It must leave alone what other sessions or the app use. */
   destroy(workspace: JsonValue): Promise<void>;
 }

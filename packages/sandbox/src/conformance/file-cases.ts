@@ -79,6 +79,30 @@ export const fileCases: Cases = {
     await refusal(read('loop'));
   },
 
+  async 'takes .. after a link from where the link leads, as a shell does'({ write, read, send, sh, exists }) {
+    for (const path of ['f', 'a/f', 'a/b/f']) await write(path, path);
+    await sh('ln -s a/b link; ln -s .. a/top');
+    for (const path of ['link/../f', 'link/../../f', 'link/./../b/f']) {
+      assert.equal(await read(path), (await sh(`cat ${path}`)).stdout);
+    }
+    await write('link/../new', 'x');
+    same(await Promise.all(['a/new', 'new', 'link/../new', 'link/../link'].map(exists)), [true, false, true, false]);
+    same(await send({ type: 'files.list', path: 'link/..' }), await send({ type: 'files.list', path: 'a' }));
+    assert.equal((await send({ type: 'commands.run', command: 'cat f', cwd: 'link/..' })).stdout, 'a/f');
+    for (const operation of everyUseOf('a/top/../f')) assert.match(await refusal(send(operation)), /workspace/);
+  },
+
+  async 'finds nothing through a missing folder or a file, as a shell does'({ write, read, send, exists }) {
+    await write('f', 'kept');
+    for (const path of ['missing/../f', 'f/../f', 'f/', 'f/.', 'missing/../new', 'new/.']) {
+      await refusal(read(path));
+      await refusal(write(path, 'changed'));
+      assert.equal(await exists(path), false);
+    }
+    same((await send({ type: 'files.list', path: './' })).entries, [{ name: 'f', type: 'file' }]);
+    assert.equal(await read('f'), 'kept');
+  },
+
   async 'refuses a FIFO without waiting for its other end'({ read, write, sh, send }) {
     await sh('mkfifo pipe');
     await refusal(read('pipe'));

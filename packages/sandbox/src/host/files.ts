@@ -2,6 +2,7 @@ import { isUtf8 } from 'node:buffer';
 import { constants } from 'node:fs';
 import { open, opendir, type FileHandle } from 'node:fs/promises';
 import { ToolError, type SandboxOperation, type SandboxResults } from '@countersign/core';
+import { endsAsFolder } from '../check-operation.js';
 import { codeOf, ignoring, locate, openDirectory, systemError, type Folder, type Place } from './locate.js';
 
 type Operation<Type> = Extract<SandboxOperation, { type: Type }>;
@@ -84,7 +85,7 @@ export async function writeFile(
   { path, data, encoding = 'utf-8' }: Operation<'files.write'>,
   maxBytes: number,
 ): Promise<SandboxResults['files.write']> {
-  if (path.endsWith('/')) explain(path)(systemError('EISDIR'));
+  if (endsAsFolder(path)) explain(path)(systemError('EISDIR'));
   const bytes = Buffer.from(data, encoding);
   if (bytes.length > maxBytes) {
     throw new ToolError(`The data is too large: ${bytes.length} bytes, and the limit is ${maxBytes}. Split it.`);

@@ -53,11 +53,12 @@ export function hostBackend(launcher: Launcher, options: HostSandboxOptions): Sa
   // By a command, because Node's recursive removal can be raced into following a link, and a sandboxed one cannot.
   async function empty(root: string): Promise<void> {
     const command =
-      'PATH=/usr/bin:/bin; find . -type d ! -perm -700 -exec chmod u+rwx {} ";"; find . -mindepth 1 -delete';
+      'PATH=/usr/bin:/bin; find . -xdev -type d ! -perm -700 -exec chmod u+rwx {} ";"; find . -xdev -mindepth 1 -delete';
     await run(root, { type: 'commands.run', command, timeoutMs: 300_000 });
   }
 
-  const workspaces = options.root === undefined ? temporaryWorkspaces(empty) : givenWorkspace(resolve(options.root));
+  const temporary = temporaryWorkspaces(empty);
+  const workspaces = options.root === undefined ? temporary : givenWorkspace(resolve(options.root), temporary);
 
   async function perform(root: string | undefined, operation: SandboxOperation, signal: AbortSignal) {
     signal.throwIfAborted();

@@ -2,6 +2,7 @@ import { constants, existsSync, type Stats } from 'node:fs';
 import { lstat, mkdir, open, readlink, type FileHandle } from 'node:fs/promises';
 import { posix } from 'node:path';
 import { ToolError } from '@countersign/core';
+import { endsAsFolder } from '../check-operation.js';
 
 export interface Folder {
   /** Where the workspace is on the host, with no link in it. */
@@ -44,7 +45,11 @@ export async function openDirectory(address: string): Promise<OpenDirectory> {
   return { handle, address: canPinDirectories() ? `/proc/self/fd/${handle.fd}` : address };
 }
 
-const namesIn = (path: string): string[] => path.split('/').filter((name) => name !== '' && name !== '.');
+/** Keeps `..`, which means the parent of wherever a link has led. A last `.` stands for a final slash: it needs a folder. */
+function namesIn(path: string): string[] {
+  const names = path.split('/').filter((name) => name !== '' && name !== '.');
+  return endsAsFolder(path) ? [...names, '.'] : names;
+}
 
 /**
  * Walks `path` one name at a time, holding each folder open and reading links itself. The kernel never follows a link
@@ -60,7 +65,7 @@ export async function locate<T>(
   }
   const outside = (): Error =>
     new ToolError(`${JSON.stringify(path)} leads outside the workspace. Give a path that stays inside it.`);
-  const ahead = namesIn(posix.normalize(path));
+  const ahead = namesIn(path);
   if (ahead.length > DEEPEST) throw systemError('ENAMETOOLONG');
   const top = await openDirectory(root);
   const entered: (OpenDirectory & { name: string })[] = [];
@@ -72,6 +77,7 @@ export async function locate<T>(
   try {
     let links = 0;
     for (let name = ahead.shift(); name !== undefined; name = ahead.shift()) {
+      if (name === '.') continue;
       if (name === '..') {
         if (entered.length === 0) throw outside();
         await returnTo(entered.length - 1);
@@ -92,8 +98,10 @@ export async function locate<T>(
       }
       if (ahead.length === 0) return await use({ address, relative: relative(name), stats });
       if (entered.length >= DEEPEST) throw systemError('ENAMETOOLONG');
-      // A path that may yet turn out to leave must not make folders on its way.
-      if (!stats && makeParents && !ahead.includes('..')) await mkdir(address).catch(ignoring('EEXIST'));
+      if (!stats && posix.join(relative(name), ...ahead).split('/')[0] === '..') throw outside();
+      // A path that may yet be refused must not make folders on its way.
+      if (!stats && makeParents && !ahead.includes('..') && ahead.at(-1) !== '.')
+        await mkdir(address).catch(ignoring('EEXIST'));
       entered.push({ ...(await openDirectory(address)), name });
     }
     const address = `${here()}/.`;

@@ -58,14 +58,13 @@ export function temporaryWorkspaces(empty: (root: string) => Promise<void>): Wor
       const released = join(shell, 'released');
       await rename(join(shell, 'workspace'), released).catch(ignoring('ENOENT'));
       try {
-        if ((await statsOf(released))?.isDirectory()) {
-          await chmod(released, 0o700);
-          await empty(released);
-          await rmdir(released);
-        }
+        if ((await statsOf(released))?.isDirectory()) await chmod(released, 0o700);
+        // The outer folder, because a local command can put files beside its workspace, or a link in its place.
+        await empty(shell);
         await rmdir(shell);
       } catch (error) {
-        // Another release may have got there first.
+        // Another release may be at work, or have finished.
+        if (!(await statsOf(shell))) return;
         if (await statsOf(released)) throw error;
         await rmdir(shell).catch(ignoring('ENOENT'));
       }
@@ -74,7 +73,7 @@ export function temporaryWorkspaces(empty: (root: string) => Promise<void>): Wor
 }
 
 /** The app's own folder, shared by every session. Its files are never removed. */
-export function givenWorkspace(root: string): Workspaces {
+export function givenWorkspace(root: string, temporary: Workspaces): Workspaces {
   const tombstoneOf = (id: string): string => join(tmpdir(), `countersign-${id}.released`);
   return {
     async create() {
@@ -90,7 +89,10 @@ export function givenWorkspace(root: string): Workspaces {
     },
     async release(workspace) {
       const parsed = parse(workspace);
-      if (parsed) await writeFile(tombstoneOf(parsed.id), '', { flag: 'wx' }).catch(ignoring('EEXIST'));
+      // It may be a temporary one, from before the app set `root`.
+      await temporary.release(workspace);
+      if (parsed?.folder === root)
+        await writeFile(tombstoneOf(parsed.id), '', { flag: 'wx' }).catch(ignoring('EEXIST'));
     },
   };
 }

@@ -1,5 +1,6 @@
 import { isUtf8 } from 'node:buffer';
 import { ToolError, type SandboxOperation, type SandboxResults } from '@countersign/core';
+import { endsAsFolder } from '../check-operation.js';
 import { locate, locateExisting } from './locate.js';
 import { decodeField, runScript, type Remote } from './script.js';
 
@@ -36,7 +37,7 @@ export async function writeFile(
   signal?: AbortSignal,
 ): Promise<SandboxResults['files.write']> {
   const { path, kind, mode } = await locate(remote, operation.path);
-  if ((kind !== 'file' && kind !== 'missing') || operation.path.endsWith('/')) {
+  if ((kind !== 'file' && kind !== 'missing') || endsAsFolder(operation.path)) {
     const fault = kind === 'blocked' ? 'is below something that is not a directory' : 'is not a file';
     throw new ToolError(`The path ${JSON.stringify(operation.path)} ${fault}. Write to another path.`);
   }

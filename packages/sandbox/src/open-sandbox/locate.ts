@@ -13,7 +13,8 @@ interface Place {
   readonly mode: number;
 }
 
-// The dot keeps the shell from dropping line ends that belong to the name.
+// The dot keeps the shell from dropping line ends that belong to the name. `realpath -m` passes through names that are
+// missing or are files, as in `missing/../f` and `file/`, so the system is asked whether it could.
 const LOCATE = `
 [ -d "$1" ] || { echo gone; exit; }
 path=$(realpath -m -- "$1/$2" && echo .) || { echo invalid; exit; }
@@ -21,6 +22,7 @@ path=\${path%??}
 above=$path
 while [ -n "$above" ] && [ ! -e "$above" ] && [ ! -L "$above" ]; do above=\${above%/*}; done
 if [ -L "$above" ]; then kind=invalid
+elif [ ! -d "$1/$3" ] || { [ -e "$path" ] && [ ! -e "$1/$2" ]; }; then kind=blocked
 elif [ -f "$path" ]; then kind=file
 elif [ -d "$path" ]; then kind=directory
 elif [ -e "$path" ]; then kind=other
@@ -36,10 +38,12 @@ export async function locate({ sandbox, home }: Remote, given: string): Promise<
   const name = JSON.stringify(given);
   const outside = new ToolError(`The path ${name} is outside the workspace. Give a relative path that stays in it.`);
   const invalid = new ToolError(`The path ${name} cannot be followed. Check its name and its links.`);
-  if (posix.isAbsolute(given) || posix.normalize(given).split('/')[0] === '..') throw outside;
+  if (posix.isAbsolute(given) || /^(?:\.\/+)*\.\.(?:\/|$)/.test(given)) throw outside;
 
   const root = `${home}/workspace`;
-  const [kind, field, size = 0, mode = 644] = await runScript(sandbox, LOCATE, [root, given]);
+  const names = given.split('/');
+  const upToLastParent = names.slice(0, names.lastIndexOf('..') + 1).join('/');
+  const [kind, field, size = 0, mode = 644] = await runScript(sandbox, LOCATE, [root, given, upToLastParent]);
   if (kind === 'gone') throw gone();
   if (kind === 'invalid') throw invalid;
   const path = decodeField(field);

@@ -44,8 +44,9 @@ printf %s "$home" | base64
 /** Gives each session a container on an OpenSandbox server. Needs the package `@alibaba-group/opensandbox`. */
 export function openSandbox(options: OpenSandboxOptions): SandboxBackend {
   checkOptions(options);
-  const { network = [], maxOutputBytes = DEFAULT_MAX_OUTPUT_BYTES, maxFileBytes = DEFAULT_MAX_FILE_BYTES } = options;
-  const { approval = network === 'server-default' || network.length > 0 ? 'always' : 'never' } = options;
+  const { maxOutputBytes = DEFAULT_MAX_OUTPUT_BYTES, maxFileBytes = DEFAULT_MAX_FILE_BYTES } = options;
+  // Even with no host allowed, a server in its default egress mode filters only DNS, and the SDK does not give the mode.
+  const { approval = 'always' } = options;
   return {
     tools: workspaceTools({ approval }),
 
@@ -67,11 +68,12 @@ export function openSandbox(options: OpenSandboxOptions): SandboxBackend {
     async dispatch(workspace, operation, signal) {
       checkOperation(operation);
       signal?.throwIfAborted();
-      const { sandboxId, home } = readWorkspace(workspace);
-      const sandbox = await findSandbox(options, sandboxId);
+      const found = readWorkspace(workspace);
+      if (!found) throw gone();
+      const sandbox = await findSandbox(options, found.sandboxId);
       try {
         return await HANDLERS[operation.type](
-          { sandbox, home, maxOutputBytes, maxFileBytes },
+          { sandbox, home: found.home, maxOutputBytes, maxFileBytes },
           operation as never,
           signal,
         );
@@ -80,13 +82,15 @@ export function openSandbox(options: OpenSandboxOptions): SandboxBackend {
       }
     },
 
-    destroy: async (workspace) => removeSandbox(options, readWorkspace(workspace).sandboxId),
+    async destroy(workspace) {
+      const found = readWorkspace(workspace);
+      if (found) await removeSandbox(options, found.sandboxId);
+    },
   };
 }
 
 /** The log may hold the workspace of another kind of backend that once had this one's name. */
-function readWorkspace(workspace: JsonValue): { sandboxId: string; home: string } {
+function readWorkspace(workspace: JsonValue): { sandboxId: string; home: string } | undefined {
   const { sandboxId, home } = (workspace ?? {}) as Record<string, unknown>;
-  if (typeof sandboxId !== 'string' || typeof home !== 'string') throw gone();
-  return { sandboxId, home };
+  return typeof sandboxId === 'string' && typeof home === 'string' ? { sandboxId, home } : undefined;
 }

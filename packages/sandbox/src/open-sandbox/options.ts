@@ -20,7 +20,7 @@ export interface OpenSandboxOptions {
   readonly env?: Readonly<Record<string, string>>;
   /** Such as `{ cpu: '1', memory: '2Gi' }`. */
   readonly resources?: Readonly<Record<string, string>>;
-  /** The policy of `run_command` and `run_code`. Default: `'never'`, or `'always'` if `network` lets anything out. */
+  /** The policy of `run_command` and `run_code`. Default: `'always'`, since `network` may filter only DNS. */
   readonly approval?: ApprovalPolicy<RunInput>;
   /** Bytes kept of each of stdout and stderr. Default 20,000. */
   readonly maxOutputBytes?: number;

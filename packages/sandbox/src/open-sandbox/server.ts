@@ -3,7 +3,8 @@ import { CountersignError, ToolError } from '@countersign/core';
 import type { OpenSandboxOptions } from './options.js';
 
 const ONE_DAY_SECONDS = 86_400;
-const ENDED_STATES: ReadonlySet<string> = new Set(['Stopping', 'Terminated', 'Failed', 'Deleting', 'Deleted', 'Error']);
+const REMOVED_STATES: ReadonlySet<string> = new Set(['Stopping', 'Terminated', 'Deleting', 'Deleted']);
+const ENDED_STATES: ReadonlySet<string> = new Set([...REMOVED_STATES, 'Failed', 'Error']);
 
 export const gone = (): ToolError =>
   new ToolError('The workspace is gone: its sandbox expired or was destroyed. Start a new session to get a new one.');
@@ -51,7 +52,12 @@ export async function removeSandbox(options: OpenSandboxOptions, sandboxId: stri
   try {
     await manager.killSandbox(sandboxId);
   } catch (cause) {
-    if (!isNotFound(cause)) throw serverFailure(options, 'remove', cause);
+    if (isNotFound(cause)) return;
+    // A server may refuse to remove a sandbox that is already being removed.
+    const isRemoved = await manager
+      .getSandboxInfo(sandboxId)
+      .then(({ status }) => REMOVED_STATES.has(status.state), isNotFound);
+    if (!isRemoved) throw serverFailure(options, 'remove', cause);
   } finally {
     await manager.close();
   }
