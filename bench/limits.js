@@ -6,6 +6,7 @@ import { Param, schemaOf } from '@countersign/decorators';
 import { createRuntime } from '@countersign/loop';
 import { Min } from 'class-validator';
 import { z } from 'zod';
+import { median } from './figures.js';
 
 const [FEW, MANY] = [1_000, 10_000];
 const ROUNDS = 5;
@@ -58,7 +59,7 @@ async function compare(tool, ...batches) {
   for (let round = 0; round < ROUNDS; round++) {
     for (const [i, batch] of batches.entries()) times[i].push(await measure(tool, batch));
   }
-  return times.map((each) => each.sort((a, b) => a - b)[ROUNDS >> 1]);
+  return times.map(median);
 }
 
 const toolOf = (inputSchema) => defineTool({ name: 'order', inputSchema, handler: ({ lines }) => lines.length });
@@ -82,3 +83,22 @@ for (const [input, make] of Object.entries(PAST)) {
 }
 console.log(`A refusal against a valid call of ${MANY} lines (${valid.given.length} bytes)`);
 console.table(refusals);
+
+/** The CPU time of reading the audit record of one call, in milliseconds. */
+async function measureAudit(lines) {
+  const tool = defineTool({ name: 'order', inputSchema: order, sensitive: ['lines.sku'], handler: (input) => input });
+  const runtime = createRuntime({ tools: [tool] });
+  assert.equal((await runtime.call({ name: 'order', arguments: textOf(lines, 2) })).status, 'ok');
+  const start = process.cpuUsage();
+  const { items } = await runtime.audit.list();
+  const { user, system } = process.cpuUsage(start);
+  assert.doesNotMatch(JSON.stringify(items[0].input), /SKU/);
+  return (user + system) / 1000;
+}
+
+const reads = [[], []];
+for (let round = 0; round < ROUNDS; round++) {
+  for (const [i, lines] of [FEW, MANY].entries()) reads[i].push(await measureAudit(lines));
+}
+const [few, many] = reads.map(median);
+console.log(`An audit read with a sensitive field a line: ${(many / few).toFixed(1)}x (${many.toFixed(0)} ms)`);

@@ -4,6 +4,7 @@ export { messageOf } from './errors.js';
 export { canonicalJson, cloneJson, deepFreeze, isObject, isPlainObject, setOwn } from './json.js';
 export { DEFAULT_LIMITS, LONGEST_TIMER_MS } from './limits.js';
 export { CONSTRAINTS, provideClassSupport, SCHEMA, TOOLS, type Constraints } from './providers.js';
+export { findMarks, type MarkedPlace } from './schema/find-marks.js';
 export { resolveSchema, type ResolvedSchema } from './schema/normalize-schema.js';
 export { branchesOf, fieldNamesOf, resolveLocalRef } from './schema/object-root.js';
 export { mapSubschemas, subschemasOf } from './schema/walk.js';

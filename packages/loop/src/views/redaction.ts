@@ -1,6 +1,7 @@
 import type { JsonValue } from '@countersign/core';
 import type { Path } from '../log/log-event.js';
 import type { CallState } from '../state/call.js';
+import { createTextFinder } from './text-finder.js';
 
 export const HIDDEN = '[hidden]';
 
@@ -18,26 +19,68 @@ export interface Redactor {
 
 const NOTHING_HIDDEN: Redactor = { input: (input) => input, echoes: (value) => value };
 
-export function redactorFor(call: CallState): Redactor {
-  const pins = [call.request, call.decision?.edit, call.started].filter((pin) => pin?.sensitive?.length);
-  if (pins.length === 0) return NOTHING_HIDDEN;
-  const paths = new Set(pins.flatMap((pin) => pin!.sensitive!.map((path) => JSON.stringify(path))));
-  const values = pins.flatMap((pin) => pin!.sensitive!.flatMap((path) => leavesOf(valueAt(pin!.input, path))));
-  const spellings = values.flatMap((value) => [value, JSON.stringify(value).slice(1, -1)]);
-  const secrets = [...new Set(spellings)]
-    .filter((text) => text.length >= MIN_ECHO_CHARS)
-    .sort((a, b) => b.length - a.length);
+interface Pin {
+  readonly input?: JsonValue;
+  readonly sensitive?: readonly Path[];
+}
 
-  function hide(value: unknown, path: Path | undefined): unknown {
-    if (path && paths.has(JSON.stringify(path))) return HIDDEN;
-    if (typeof value === 'string') return secrets.reduce((text, secret) => text.replaceAll(secret, HIDDEN), value);
-    if (typeof value === 'number') return secrets.includes(String(value)) ? HIDDEN : value;
+/** The paths to hide, by their keys. */
+interface PathTree {
+  isHidden?: true;
+  members?: Map<string, PathTree>;
+}
+
+/** By a call's latest pin, which fixes those before it. A handler may report progress for each row of its input. */
+const redactors = new WeakMap<Pin, Redactor>();
+
+export function redactorFor(call: CallState): Redactor {
+  const pins = [call.request, call.decision?.edit, call.started].flatMap((pin) => (pin?.sensitive?.length ? pin : []));
+  const latest = pins.at(-1);
+  if (!latest) return NOTHING_HIDDEN;
+  if (!redactors.has(latest)) redactors.set(latest, createRedactor(pins));
+  return redactors.get(latest)!;
+}
+
+function createRedactor(pins: readonly Pin[]): Redactor {
+  const paths = treeOf(pins.flatMap((pin) => pin.sensitive!));
+  const values = pins.flatMap((pin) => pin.sensitive!.flatMap((path) => leavesOf(valueAt(pin.input, path))));
+  const spellings = values.flatMap((value) => [value, JSON.stringify(value).slice(1, -1)]);
+  const secrets = new Set(spellings.filter((text) => text.length >= MIN_ECHO_CHARS));
+  const findSecrets = createTextFinder([...secrets]);
+
+  function hideInText(text: string): string {
+    let shown = '';
+    let from = 0;
+    for (const [start, end] of findSecrets(text)) {
+      shown += text.slice(from, start) + HIDDEN;
+      from = end;
+    }
+    return shown + text.slice(from);
+  }
+
+  function hide(value: unknown, tree: PathTree | undefined): unknown {
+    if (tree?.isHidden) return HIDDEN;
+    if (typeof value === 'string') return hideInText(value);
+    if (typeof value === 'number') return secrets.has(String(value)) ? HIDDEN : value;
     if (typeof value !== 'object' || value === null) return value;
-    const members = membersOf(value).map(([key, member]) => [key, hide(member, path && [...path, key])] as const);
+    const members = membersOf(value).map(([key, member]) => [key, hide(member, tree?.members?.get(key))] as const);
     return Array.isArray(value) ? members.map(([, member]) => member) : Object.fromEntries(members);
   }
 
-  return { input: <T>(input: T) => hide(input, []) as T, echoes: <T>(value: T) => hide(value, undefined) as T };
+  return { input: <T>(input: T) => hide(input, paths) as T, echoes: <T>(value: T) => hide(value, undefined) as T };
+}
+
+function treeOf(paths: readonly Path[]): PathTree {
+  const root: PathTree = {};
+  for (const path of paths) {
+    let tree = root;
+    for (const key of path.map(String)) {
+      const members = (tree.members ??= new Map<string, PathTree>());
+      members.set(key, (tree = members.get(key) ?? {}));
+    }
+    tree.isHidden = true;
+  }
+  return root;
 }
 
 function valueAt(root: unknown, path: Path): unknown {
