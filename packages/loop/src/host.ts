@@ -1,7 +1,7 @@
 import type { Limits, Principal, ToolSpec } from '@countersign/core';
 import { IN_MEMORY } from './ports/memory-store.js';
 import type { Store } from './ports/store.js';
-import { environmentOf, type ToolRuntime } from './runtime.js';
+import { servicesOf, type ToolRuntime } from './runtime.js';
 import { CONTAINER } from './setup/container.js';
 import type { ErrorContext } from './setup/options.js';
 import type { SessionState } from './state/session.js';
@@ -43,28 +43,30 @@ export interface Host {
 }
 
 export function hostOf(runtime: ToolRuntime): Host {
-  const env = environmentOf(runtime);
+  const services = servicesOf(runtime);
   return {
-    limits: env.limits,
-    store: env.store,
-    hasPolicy: env.options.policy !== undefined,
-    isInMemory: IN_MEMORY in env.store,
-    hasContainer: CONTAINER in env.options,
-    report: (error, where) => env.report(error, where),
-    bindTools: () => void env.bindTools(),
+    limits: services.limits,
+    store: services.store,
+    hasPolicy: services.options.policy !== undefined,
+    isInMemory: IN_MEMORY in services.store,
+    hasContainer: CONTAINER in services.options,
+    report: (error, where) => services.report(error, where),
+    bindTools: () => void services.bindTools(),
     allSpecs: () =>
-      [...new Set([...env.registry.bindings.values()].flatMap((tools) => [...tools.values()]))].map(({ spec }) => spec),
-    toolsOf: (agent) => env.registry.agents.get(agent)?.tools.get(undefined),
-    describeSession: async (sessionId) => factsOf((await env.open(sessionId)).state),
+      [...new Set([...services.registry.bindings.values()].flatMap((tools) => [...tools.values()]))].map(
+        ({ spec }) => spec,
+      ),
+    toolsOf: (agent) => services.registry.agents.get(agent)?.tools.get(undefined),
+    describeSession: async (sessionId) => factsOf((await services.journals.open(sessionId)).state),
   };
 }
 
 function factsOf({ id, kind, principal, calls, turn }: SessionState): SessionFacts {
-  const call = kind === 'call' ? turn[0] : undefined;
+  const call = kind === 'call' ? calls[turn[0]!] : undefined;
   return {
     id,
     principal,
-    callIds: [...calls.keys()],
+    callIds: Object.keys(calls),
     ...(call && {
       call: { name: call.name, arguments: call.arguments, agent: call.agent, bindingId: call.request?.bindingId },
     }),

@@ -1,7 +1,16 @@
-export type { ApprovalDetails, ApprovalFilters, ListedApproval } from './approvals/approvals.js';
-export type { AuditFilters } from './audit/audit.js';
-export type { Page } from './journal/find-calls.js';
+export type {
+  ApprovalDetails,
+  ApprovalFilters,
+  ListedApproval,
+  Approvals,
+  ApprovalAction,
+} from './approvals/approvals.js';
+export type { Settlement } from './approvals/settle.js';
+export type { AuditFilters, Audit } from './audit/audit.js';
+export type { Page, PageOptions } from './journal/find-calls.js';
+export type { CallErrorCode, DenialReason, StopReason } from './log/log-event.js';
 export type { Caller } from './log/principal.js';
+export type { Clock } from './ports/clock.js';
 export { memoryStore, type MemoryStoreOptions } from './ports/memory-store.js';
 export type {
   ApprovalStatus,
@@ -13,13 +22,23 @@ export type {
   Store,
   StoredEvent,
 } from './ports/store.js';
-export type { RunResult } from './run/run-result.js';
+export type { TelemetryOptions } from './ports/tracer.js';
 export type { RunStream } from './run/run-stream.js';
+export type { OperationOptions } from './run/session-runner.js';
 export type { CallOptions, RunOptions } from './run/start.js';
 export { createRuntime, ToolRuntime, type ResumeOptions } from './runtime.js';
-export type { AgentOptions, RuntimeOptions } from './setup/options.js';
-export type { ApprovalRequest } from './views/approval-request.js';
+export type { CallerContext } from './setup/caller-context.js';
+export type {
+  AgentOptions,
+  RuntimeOptions,
+  AuthorizeContext,
+  PolicyCall,
+  PolicyVerdict,
+  ErrorContext,
+} from './setup/options.js';
+export type { ApprovalRequest, ApprovalDecision } from './views/approval-request.js';
 export type { AuditRecord } from './views/audit-record.js';
-export type { CallResult } from './views/call-result.js';
+export type { CallResult, CallError } from './views/call-result.js';
 export type { HistoryEntry } from './views/history.js';
-export type { RuntimeEvent } from './views/public-events.js';
+export type { RuntimeEvent, EventListener } from './views/public-events.js';
+export type { RunResult, RunStatus } from './views/run-result.js';

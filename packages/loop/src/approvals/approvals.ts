@@ -1,18 +1,20 @@
 import type { JsonSchema, Principal } from '@countersign/core';
-import { asCheckOf, isRequester, whyNotEntitled } from '../gates/approver-rules.js';
+import { isRequester } from '../gates/approver-rules.js';
 import { findCall, findCalls, statusFilter, type Page, type PageOptions } from '../journal/find-calls.js';
 import { notFound } from '../journal/not-found.js';
 import { requirePrincipal, sameIdentity, viewerOf, type Caller } from '../log/principal.js';
 import type { ApprovalStatus } from '../ports/store.js';
-import type { Environment } from '../setup/environment.js';
-import { toolOf } from '../setup/registry.js';
+import { requestedTool } from '../setup/registry.js';
+import type { Needs } from '../setup/services.js';
+import { approvalStatusAt } from '../state/approval.js';
 import { statusAt, type CallState } from '../state/call.js';
-import { approvalRequestOf, approvalStatusAt, type ApprovalRequest } from '../views/approval-request.js';
+import { approvalRequestOf, type ApprovalRequest } from '../views/approval-request.js';
 import { audiencesFor } from '../views/audiences.js';
 import { historyOf, type HistoryEntry } from '../views/history.js';
-import { decide, type Answer } from './decide.js';
+import { checkApprover, inRequesterContext, type ApproverServices } from './check-approver.js';
+import { decide, type Answer, type DecisionServices } from './decide.js';
 
-type ApprovalAction = 'approve' | 'reject' | 'withdraw' | 'settle';
+export type ApprovalAction = 'approve' | 'reject' | 'withdraw' | 'settle';
 
 export interface ListedApproval extends ApprovalRequest {
   /** What the principal given as `for` may do now. */
@@ -49,12 +51,12 @@ export interface Approvals {
 
 const STATUSES: readonly ApprovalStatus[] = ['pending', 'approved', 'rejected', 'withdrawn', 'expired'];
 
-export function createApprovals(env: Environment): Approvals {
+export function createApprovals(services: DecisionServices & Needs<'journals'>): Approvals {
   async function answer(id: string, by: unknown, rest: Omit<Answer, 'by'>): Promise<ApprovalRequest> {
     const decider = requirePrincipal(by, '"by"');
-    const { journal, call } = await findCall(env, id, 'approval');
-    await decide(env, journal, call.id, { ...rest, by: decider });
-    return approvalRequestOf(journal.state.calls.get(call.id)!, Date.now());
+    const { journal, call } = await findCall(services.journals, id, 'approval');
+    await decide(services, journal, call.id, { ...rest, by: decider });
+    return approvalRequestOf(journal.state.calls[call.id]!, services.clock.now());
   }
 
   return {
@@ -64,25 +66,25 @@ export function createApprovals(env: Environment): Approvals {
       const wanted = statusFilter(filters.status, STATUSES);
       // A request expires without an append, so the index may still have it as pending.
       const approvals = wanted.includes('expired') ? [...new Set([...wanted, 'pending' as const])] : wanted;
-      const now = Date.now();
+      const now = services.clock.now();
       return findCalls(
-        env,
+        services.journals,
         { approvals, ...(viewer && { audiences: audiencesFor(viewer, includeOwn) }) },
         filters,
         (call) =>
           call.request && wanted.includes(approvalStatusAt(call, now))
-            ? viewFor(env, call, viewer, includeOwn, now)
+            ? viewFor(services, call, viewer, includeOwn, now)
             : undefined,
         // In a rolling deploy, one session of a later version must not empty every approver's list.
-        (error, sessionId) => env.report(error, { sessionId }),
+        (error, sessionId) => services.report(error, { sessionId }),
       );
     },
     async get(id, options) {
       const viewer = viewerOf(options);
-      const { call } = await findCall(env, id, 'approval');
-      const view = await viewFor(env, call, viewer, true, Date.now());
+      const { call } = await findCall(services.journals, id, 'approval');
+      const view = await viewFor(services, call, viewer, true, services.clock.now());
       if (!view) throw notFound('approval', id);
-      const tool = toolOf(env, call);
+      const tool = requestedTool(services.registry, call);
       const { description, inputSchema } =
         tool?.fingerprint === call.request!.fingerprint ? tool.spec : ({} as Partial<ApprovalDetails>);
       return { ...view, history: historyOf(call), ...(inputSchema && { description, inputSchema }) };
@@ -94,7 +96,7 @@ export function createApprovals(env: Environment): Approvals {
 }
 
 async function viewFor(
-  env: Environment,
+  services: ApproverServices,
   call: CallState,
   viewer: Principal | undefined,
   includeOwn: boolean,
@@ -102,7 +104,8 @@ async function viewFor(
 ): Promise<ListedApproval | undefined> {
   if (!viewer) return approvalRequestOf(call, now);
   const isOwn = isRequester(call, viewer);
-  const mayDecide = (await asCheckOf(env, call, () => whyNotEntitled(env, call, viewer))) === undefined;
+  const mayDecide =
+    (await inRequesterContext(services, call, () => checkApprover(services, call, viewer))) === undefined;
   const hasDecided = sameIdentity(call.decision?.by, viewer) && !isOwn;
   if (!mayDecide && !hasDecided && !(isOwn && includeOwn)) return undefined;
   const isPending = approvalStatusAt(call, now) === 'pending';

@@ -1,15 +1,16 @@
 import { CountersignError, type Principal } from '@countersign/core';
-import { denied } from '../call/outcomes.js';
-import { asCheckOf, inputOf, isInScope, isRequester, whyNotEligible, whyNotEntitled } from '../gates/approver-rules.js';
+import { checkRoles, isInScope, isRequester } from '../gates/approver-rules.js';
 import { applyEdit } from '../input/apply-edit.js';
 import type { Journal } from '../journal/journal.js';
 import { notFound } from '../journal/not-found.js';
 import { approvalIdOf } from '../log/ids.js';
 import type { Decision, NewEvent } from '../log/log-event.js';
-import type { Environment } from '../setup/environment.js';
+import { denied } from '../log/outcomes.js';
+import type { Needs } from '../setup/services.js';
+import { approvalStatusAt } from '../state/approval.js';
 import type { CallState } from '../state/call.js';
-import { approvalStatusAt } from '../views/approval-request.js';
 import { decisionSpan } from '../views/spans.js';
+import { checkApprover, inRequesterContext, type ApproverServices } from './check-approver.js';
 
 export interface Answer {
   readonly decision: Exclude<Decision, 'expired'>;
@@ -18,19 +19,26 @@ export interface Answer {
   readonly edit?: unknown;
 }
 
+export type DecisionServices = ApproverServices & Needs<'signer' | 'traced'>;
+
 const MAX_COMMENT_CHARS = 10_000;
 
 /** Records the first valid answer to a request. It runs nothing. */
-export function decide(env: Environment, journal: Journal, callId: string, answer: Answer): Promise<void> {
-  return env.traced(
-    () => decisionSpan(journal.state.calls.get(callId)!, answer.decision),
-    () => judgeAndRecord(env, journal, callId, answer),
+export function decide(services: DecisionServices, journal: Journal, callId: string, answer: Answer): Promise<void> {
+  return services.traced(
+    () => decisionSpan(journal.state.calls[callId]!, answer.decision),
+    () => judgeAndRecord(services, journal, callId, answer),
   );
 }
 
-async function judgeAndRecord(env: Environment, journal: Journal, callId: string, answer: Answer): Promise<void> {
+async function judgeAndRecord(
+  services: DecisionServices,
+  journal: Journal,
+  callId: string,
+  answer: Answer,
+): Promise<void> {
   const { decision, by, comment } = answer;
-  const call = journal.state.calls.get(callId)!;
+  const call = journal.state.calls[callId]!;
   const forbid = (why: string | undefined): void => {
     if (why) throw new CountersignError('forbidden', `${JSON.stringify(by?.id)} may not answer this request: ${why}.`);
   };
@@ -40,34 +48,34 @@ async function judgeAndRecord(env: Environment, journal: Journal, callId: string
       `A comment or reason must be text of at most ${MAX_COMMENT_CHARS} characters.`,
     );
   }
-  if (!isInScope(env, call, by)) throw notFound('approval', approvalIdOf(callId));
+  if (!isInScope(services.registry, call, by)) throw notFound('approval', approvalIdOf(callId));
   const isWithdrawal = decision === 'withdrawn';
   if (isWithdrawal)
     forbid(call.request!.requester && !isRequester(call, by) ? 'only its requester may withdraw it' : undefined);
-  else forbid(whyNotEligible(env, call, by));
-  requirePending(call, Date.now());
-  if (decision === 'approved' && !env.signer.verifies(call)) {
+  else forbid(checkRoles(services.registry, call, by));
+  requirePending(call, services.clock.now());
+  if (decision === 'approved' && !services.signer.verifies(call)) {
     throw new CountersignError(
       'changed',
       'This request does not carry a valid signature, so it cannot be approved. Reject it, and have it made again.',
     );
   }
 
-  const edit = await asCheckOf(env, call, async () => {
-    const edited = answer.edit === undefined ? undefined : await applyEdit(env, call, answer.edit);
-    if (!isWithdrawal) forbid(await whyNotEntitled(env, call, by, () => inputOf(env, call, edited ?? call.request!)));
+  const edit = await inRequesterContext(services, call, async () => {
+    const edited = answer.edit === undefined ? undefined : await applyEdit(services, call, answer.edit);
+    if (!isWithdrawal) forbid(await checkApprover(services, call, by, edited));
     return edited;
   });
 
   await journal.commit((state, now): NewEvent[] => {
-    const latest = state.calls.get(callId);
+    const latest = state.calls[callId];
     if (!latest) throw notFound('approval', approvalIdOf(callId));
     requirePending(latest, now);
     const fields = { ...(by && { by }), ...(comment !== undefined && { comment }), ...(edit && { edit }) };
-    const decided = env.signer.sign({ type: 'approval.decided', callId, decision, ...fields }, now, call.request);
+    const decided = services.signer.sign({ type: 'approval.decided', callId, decision, ...fields }, now, call.request);
     if (decision === 'approved') return [decided];
     const why = isWithdrawal ? 'the requester withdrew it.' : `it was rejected.${comment ? ` Reason: ${comment}` : ''}`;
-    return [decided, { type: 'call.finished', callId, outcome: denied(env, decision, why) }];
+    return [decided, { type: 'call.finished', callId, outcome: denied(services.limits, decision, why) }];
   });
 }
 

@@ -9,7 +9,7 @@ import {
 } from '../journal/find-calls.js';
 import { tenantOf } from '../log/principal.js';
 import type { CallStatus } from '../ports/store.js';
-import type { Environment } from '../setup/environment.js';
+import type { Needs } from '../setup/services.js';
 import { statusAt } from '../state/call.js';
 import { auditRecordOf, type AuditRecord } from '../views/audit-record.js';
 
@@ -42,7 +42,7 @@ const INDEXED_AS: Record<CallStatus, CallStatus[]> = {
   unknown: ['unknown', 'running', 'waiting'],
 };
 
-export function createAudit(env: Environment): Audit {
+export function createAudit(services: Needs<'journals' | 'store' | 'clock'>): Audit {
   return {
     async list(filters = {}) {
       const { tenant, tool, status, from, to } = filters;
@@ -54,14 +54,16 @@ export function createAudit(env: Environment): Audit {
         ...(from !== undefined && { from: timeOf(from, 'from') }),
         ...(to !== undefined && { to: timeOf(to, 'to') }),
       };
-      const now = Date.now();
-      return findCalls(env, query, filters, (call) => {
+      const now = services.clock.now();
+      return findCalls(services.journals, query, filters, (call) => {
         const isTenants = query.tenant === undefined || query.tenant === (tenantOf(call.requester) ?? null);
         return isTenants && wanted.includes(statusAt(call, now)) ? auditRecordOf(call, now) : undefined;
       });
     },
-    get: async (callId) => auditRecordOf((await findCall(env, callId, 'call')).call, Date.now()),
-    prune: async (options) => env.store.prune(Date.now() - parseDuration(options?.olderThan, 'olderThan')),
+    get: async (callId) =>
+      auditRecordOf((await findCall(services.journals, callId, 'call')).call, services.clock.now()),
+    prune: async (options) =>
+      services.store.prune(services.clock.now() - parseDuration(options?.olderThan, 'olderThan')),
   };
 }
 

@@ -9,30 +9,32 @@ import {
 import type { GrantedApproval } from '@countersign/core/internal';
 import { approvalIdOf } from '../log/ids.js';
 import type { StateChanges } from '../log/log-event.js';
-import type { Drive } from '../run/drive.js';
 import type { CallState } from '../state/call.js';
 import { redactorFor } from '../views/redaction.js';
 import { StateDraft } from '../views/state-draft.js';
-import { offeredTools } from './authorize.js';
+import type { CallSite } from './call-site.js';
+import { offeredTools } from './offered-tools.js';
 import { sessionViewOf } from './session-view.js';
+
+export type ContextSite = Pick<CallSite, 'services' | 'journal' | 'emit'>;
 
 /** Its parts are made when they are first read, since most handlers read few of them. */
 export class CallContext extends ToolContext {
   readonly callId: string;
   readonly idempotencyKey: string;
   readonly approval: GrantedApproval | undefined;
-  readonly #drive: Drive;
+  readonly #site: ContextSite;
   #session: Session | undefined;
   #draft: StateDraft | undefined;
   #controller: AbortController | undefined;
 
   constructor(
-    drive: Drive,
+    site: ContextSite,
     { id, decision }: CallState,
     readonly principal: Principal | undefined,
   ) {
     super();
-    this.#drive = drive;
+    this.#site = site;
     this.callId = id;
     this.idempotencyKey = id;
     this.approval = decision && {
@@ -44,11 +46,11 @@ export class CallContext extends ToolContext {
   }
 
   get session(): Session {
-    return (this.#session ??= sessionViewOf(this.#drive.env, this.#drive.state, () => this.signal));
+    return (this.#session ??= sessionViewOf(this.#site.services, this.#site.journal.state, () => this.signal));
   }
 
   get state(): JsonObject {
-    return (this.#draft ??= new StateDraft(this.#drive.state.values)).view;
+    return (this.#draft ??= new StateDraft(this.#site.journal.state.values)).view;
   }
 
   get signal(): AbortSignal {
@@ -56,15 +58,15 @@ export class CallContext extends ToolContext {
   }
 
   readonly tools = (): Promise<readonly ToolSpec[]> =>
-    offeredTools(this.#drive.env, this.principal, this.#drive.state.calls.get(this.callId)!);
+    offeredTools(this.#site.services, this.principal, this.#site.journal.state.calls[this.callId]!);
 
   readonly progress = (update: string | Progress): void => {
-    const call = this.#drive.state.calls.get(this.callId);
+    const call = this.#site.journal.state.calls[this.callId];
     if (!call || call.outcome) return;
     const { message, progress, total } = typeof update === 'string' ? ({ message: update } as Progress) : update;
-    this.#drive.emit({
+    this.#site.emit({
       type: 'call.progress',
-      sessionId: this.#drive.state.id,
+      sessionId: this.#site.journal.state.id,
       callId: call.id,
       name: call.name,
       ...(message !== undefined && { message: redactorFor(call).echoes(message) }),

@@ -1,65 +1,40 @@
-// The one way from a proposed call to its handler, whoever proposed it.
-import { race } from '../ports/race.js';
-import type { Drive } from '../run/drive.js';
+// The one way from a proposed call to its handler, whoever proposed it. An approved call takes it again from the top.
+import { applyGates } from '../gates/apply-gates.js';
 import type { CallState } from '../state/call.js';
-import { checkSpan, executeSpan } from '../views/spans.js';
-import { applyPolicy } from './apply-policy.js';
 import { authorize } from './authorize.js';
+import type { CallSite } from './call-site.js';
 import { claim, type ClearedCall } from './claim.js';
 import { execute } from './execute.js';
-import { denied, failed } from './outcomes.js';
+import { readArguments } from './read-arguments.js';
 import { record } from './record.js';
-import { refuseUnresolved, resolve } from './resolve.js';
+import { resolve } from './resolve.js';
+import { inCheckScope, runTogether } from './step-scopes.js';
 import { validate } from './validate.js';
-import { refuse, type Verdict } from './verdict.js';
+import type { Verdict } from './verdict.js';
 
-/** Steps 1 to 5: resolve, authorise, parse, validate and apply the policy. An approved call passes them again. */
-async function check(drive: Drive, call: CallState): Promise<Verdict> {
-  const { env } = drive;
-  if (call.request && !env.signer.verifies(call)) {
-    return refuse(denied(env, 'changed', 'its request or decision does not carry a valid signature.'));
-  }
-  const principals = await drive.principalsOf(call);
-  if (!principals) return refuse(denied(env, 'forbidden', 'the requester no longer has access.'));
-  const [principal] = principals;
-
-  const tool = resolve(env, call);
-  if (!tool) return refuseUnresolved(env, call, principal);
-  if (call.started && !tool.spec.idempotent && !tool.spec.readOnly) {
-    return refuse(denied(env, 'changed', 'its tool may no longer be run twice.'));
-  }
-  return env.around({ callId: call.id, tool: tool.spec, principal }, async () => {
-    const forbidden = await authorize(env, call, tool, principals);
+/** Steps 1 to 5 write nothing, so any process may take them at any time. */
+export async function checkCall(site: CallSite, call: CallState): Promise<Verdict> {
+  const { services } = site;
+  const resolved = await resolve(site, call); // 1
+  if ('kind' in resolved) return resolved;
+  return inCheckScope(site, resolved, async (ctx) => {
+    const forbidden = await authorize(services, resolved); // 2
     if (forbidden) return forbidden;
-    const valid = await validate(drive, call, tool, principal);
+    const args = await readArguments(services, resolved, ctx); // 3
+    if ('kind' in args) return args;
+    const valid = await validate(services, resolved, args); // 4
     if ('kind' in valid) return valid;
-    return applyPolicy(drive, { call, tool, principal, valid });
+    return applyGates(services, { call, tool: resolved.tool, valid, ctx, tree: site.tree() }); // 5
   });
 }
 
-/** The verdict on a call, or undefined if the caller gave up first. A check that hangs refuses the call. */
-export async function prepare(drive: Drive, call: CallState): Promise<Verdict | undefined> {
-  const checking = drive.env.traced(
-    () => checkSpan(call),
-    () => check(drive, call),
-  );
-  const first = await race(checking, drive.patienceMs, drive.halt);
-  if (first !== 'timeout') return first === 'cancelled' ? undefined : first.value;
-  return refuse(failed(drive.env, 'policy_failed', 'This call did not run: its checks did not finish in time.'));
-}
-
-/** Steps 6 to 8, for calls that run together: claim, execute, then encode and record. False if the claim was lost. */
-export async function perform(drive: Drive, calls: readonly ClearedCall[]): Promise<boolean> {
-  const started = await claim(drive, calls);
-  if (!started) return false;
-  const endings = await Promise.allSettled(
-    calls.map((one, i) =>
-      drive.env.traced(
-        () => executeSpan(one.call, () => drive.state.calls.get(one.call.id) ?? one.call),
-        async () => record(drive, one, started[i]!, await execute(drive, one, started[i]!)),
-      ),
-    ),
-  );
-  for (const ending of endings) if (ending.status === 'rejected') throw ending.reason;
+/** Steps 6 to 8, for one call or for read-only calls that run together. False if the claim was lost. */
+export async function runCalls(site: CallSite, cleared: readonly ClearedCall[]): Promise<boolean> {
+  const claimed = await claim(site, cleared); // 6
+  if (!claimed) return false;
+  await runTogether(site, claimed, async (call, ctx) => {
+    const outcome = await execute(site, call, ctx); // 7
+    await record(site, call, ctx, outcome); // 8
+  });
   return true;
 }

@@ -1,73 +1,96 @@
-import { ToolError, UnknownOutcomeError } from '@countersign/core';
-import { isDelegation } from '@countersign/core/internal';
-import { openChild } from '../delegation/delegation.js';
+import { ToolError } from '@countersign/core';
 import type { Change } from '../journal/journal.js';
-import type { CallFinished, CallStarted, NewEvent } from '../log/log-event.js';
-import type { Drive } from '../run/drive.js';
-import { phaseOf, type CallState, type Phase } from '../state/call.js';
-import type { ClearedCall } from './claim.js';
-import { encode } from './encode.js';
-import type { Ending, Execution } from './execute.js';
-import { failed, refusal } from './outcomes.js';
+import type { CallStarted, NewEvent } from '../log/log-event.js';
+import { failed } from '../log/outcomes.js';
+import { phaseOf, refusalOf, type CallState, type Phase } from '../state/call.js';
+import type { AttemptOutcome, NoEffect } from './attempt.js';
+import type { CallContext } from './call-context.js';
+import type { CallSite } from './call-site.js';
+import type { ClaimedCall } from './claim.js';
+import { encode, type Encoded } from './encode.js';
+import { errorContextOf, maskError, type MaskServices } from './mask-error.js';
 
-/** Encodes how an attempt ended and appends it. A result that comes after the deadline is appended when it comes. */
+type RecordSite = Pick<CallSite, 'services' | 'journal' | 'delegate'>;
+
+/** Appends how an attempt ended. A result that comes after the deadline is appended when it comes. */
 export async function record(
-  drive: Drive,
-  { call, verdict }: ClearedCall,
-  started: CallStarted,
-  execution: Execution,
+  site: RecordSite,
+  claimed: ClaimedCall,
+  ctx: CallContext,
+  outcome: AttemptOutcome,
 ): Promise<void> {
-  const { env, journal } = drive;
-  const save = (change: Change): Promise<void> => env.unsaved.save(journal, change);
-  const finish = async (ending: Ending): Promise<void> => {
-    if (!('returned' in ending && isDelegation(ending.returned))) {
-      return save(finishing(started, encode(drive, call, verdict.tool, execution.ctx, ending)));
-    }
-    // A handler that outlived its deadline starts no new work.
-    if (!('ending' in execution)) return;
-    const link = await openChild(drive, call, verdict.principal, ending.returned);
-    return save(
-      'type' in link
-        ? whileIn(['running', 'unknown', 'proposed', 'approved'], started, link)
-        : finishing(started, { outcome: link }),
-    );
-  };
-  const where = { sessionId: drive.state.id, callId: call.id, tool: call.name };
-  if ('ending' in execution) {
-    const { ending } = execution;
-    const isUnknown =
-      'threw' in ending && ending.threw instanceof UnknownOutcomeError && started.repeatable !== 'readOnly';
-    if (!isUnknown) return finish(ending);
-    env.report(ending.threw, where);
-    return save(whileIn(['running'], started, { type: 'call.lost', callId: call.id, cause: 'handler' }));
+  const { services, journal } = site;
+  const saving = services.unsaved.save(journal, await changeFor(site, claimed, ctx, outcome));
+  if ('late' in outcome) {
+    outcome.late
+      .then((late) => recordLate(site, claimed, ctx, late))
+      .catch((error: unknown) => services.report(error, errorContextOf(claimed.call)));
   }
-
-  const cause = 'skipped' in execution ? execution.skipped : execution.interrupted;
-  const what = cause === 'timeout' ? 'passed its deadline' : 'was cancelled';
-  if ('skipped' in execution) {
-    const ending = refusal(call, failed(env, cause, `This call did not run: it ${what} before it began.`));
-    // Another process may have called it unknown by now, and this one knows better.
-    return save(whileIn(ending.type === 'call.lost' ? ['running'] : ['running', 'unknown'], started, ending));
-  }
-  if (started.repeatable === 'readOnly') {
-    const outcome = failed(env, cause, `This call ${what}. It changed nothing.`);
-    return save(whileIn(['running'], started, { type: 'call.finished', callId: call.id, outcome }));
-  }
-
-  const lost = save(whileIn(['running'], started, { type: 'call.lost', callId: call.id, cause }));
-  execution.late
-    .then((ending) => {
-      // A handler that breaks off when it is aborted may have acted first. Only its own word says that it did not.
-      if ('returned' in ending || ending.threw instanceof ToolError) return finish(ending);
-      if (ending.threw !== execution.ctx.signal.reason) env.report(ending.threw, where);
-    })
-    .catch((error: unknown) => env.report(error, where));
-  return lost;
+  return saving;
 }
 
-function finishing({ callId, attempt }: CallStarted, result: Pick<CallFinished, 'outcome' | 'state'>): Change {
+async function changeFor(
+  site: RecordSite,
+  claimed: ClaimedCall,
+  ctx: CallContext,
+  outcome: AttemptOutcome,
+): Promise<Change> {
+  const { services } = site;
+  const { call, verdict, started } = claimed;
+  switch (outcome.kind) {
+    case 'returned':
+      return finishing(started, encode(site, claimed, ctx, outcome.value));
+    case 'failed':
+      return finishing(started, {
+        outcome: maskError(services, call, 'tool_failed', `${call.name} failed.`, outcome.error),
+      });
+    case 'delegated': {
+      const link = await site.delegate(call, verdict.principal, outcome.delegation);
+      if (!('type' in link)) return finishing(started, { outcome: link });
+      return whileIn(['running', 'unknown', 'proposed', 'approved'], started, link);
+    }
+    case 'no_effect':
+      return withoutEffect(services, claimed, outcome);
+    case 'unknown':
+      if ('error' in outcome) services.report(outcome.error, errorContextOf(call));
+      return whileIn(['running'], started, { type: 'call.lost', callId: call.id, cause: outcome.cause });
+  }
+}
+
+function withoutEffect(
+  services: MaskServices,
+  { call, started }: ClaimedCall,
+  { hasStarted, cause }: NoEffect,
+): Change {
+  const what = cause === 'timeout' ? 'passed its deadline' : 'was cancelled';
+  const text = hasStarted
+    ? `This call ${what}. It changed nothing.`
+    : `This call did not run: it ${what} before it began.`;
+  const outcome =
+    typeof cause === 'string'
+      ? failed(services.limits, cause, text)
+      : maskError(services, call, 'tool_failed', `${call.name} failed before it began.`, cause.error);
+  const ending = refusalOf(call, outcome);
+  // Another process may have called it unknown by now, and this one knows better.
+  return whileIn(hasStarted || ending.type === 'call.lost' ? ['running'] : ['running', 'unknown'], started, ending);
+}
+
+/** A handler that breaks off when it is aborted may have acted first. Only its own word says that it did not. */
+async function recordLate(
+  site: RecordSite,
+  claimed: ClaimedCall,
+  ctx: CallContext,
+  outcome: AttemptOutcome,
+): Promise<void> {
+  // A handler that outlived its deadline starts no new work.
+  if (outcome.kind === 'delegated') return;
+  if (!('error' in outcome) || outcome.error instanceof ToolError) return record(site, claimed, ctx, outcome);
+  if (outcome.error !== ctx.signal.reason) site.services.report(outcome.error, errorContextOf(claimed.call));
+}
+
+function finishing({ callId, attempt }: CallStarted, result: Encoded): Change {
   return (state) => {
-    const call = state.calls.get(callId);
+    const call = state.calls[callId];
     if (!call || isRecorded(call, attempt)) return undefined;
     // One attempt's failure says nothing about the attempt that has taken its place.
     if (call.started?.attempt !== attempt && result.outcome.status !== 'ok') return undefined;
@@ -82,7 +105,7 @@ function isRecorded(call: CallState, attempt: number): boolean {
 
 function whileIn(phases: readonly Phase[], { callId, attempt }: CallStarted, event: NewEvent): Change {
   return (state) => {
-    const call = state.calls.get(callId);
+    const call = state.calls[callId];
     return call && phases.includes(phaseOf(call)) && call.started!.attempt === attempt ? [event] : undefined;
   };
 }

@@ -1,31 +1,59 @@
 import type { Principal } from '@countersign/core';
 import { nearestName, shorten } from '@countersign/core/internal';
+import { refuse, type Refusal } from '../gates/gate.js';
+import { denied, failed } from '../log/outcomes.js';
 import type { BoundTool } from '../setup/bind-tool.js';
-import type { Environment } from '../setup/environment.js';
-import { boundTo, toolsIn } from '../setup/registry.js';
+import { boundTo, toolsIn, type Registry } from '../setup/registry.js';
+import type { Needs } from '../setup/services.js';
 import type { CallState } from '../state/call.js';
-import { offeredTools } from './authorize.js';
-import { denied, failed } from './outcomes.js';
-import { refuse, type Refused } from './verdict.js';
+import type { CallSite, Requester } from './call-site.js';
+import { offeredTools, type OfferServices } from './offered-tools.js';
+
+/** A call with its tool, and the person that it runs as. */
+export interface Resolved extends Requester {
+  readonly call: CallState;
+  readonly tool: BoundTool;
+}
 
 /** A call that has been bound once is found by its binding ID from then on, so that its tool can be renamed. */
-export function resolve(env: Environment, call: CallState): BoundTool | undefined {
-  const tools = toolsIn(env.registry, call);
+export function findTool(registry: Registry, call: CallState): BoundTool | undefined {
+  const tools = toolsIn(registry, call);
   const bindingId = (call.request ?? call.started)?.bindingId;
   if (bindingId === undefined) return tools.get(call.name);
-  const tool = boundTo(env.registry, call, bindingId);
+  const tool = boundTo(registry, call, bindingId);
   return tool && tools.get(tool.spec.name);
 }
 
-export async function refuseUnresolved(
-  env: Environment,
+/** Finds the call's tool and its requester, as they are now. Rejects if `refreshPrincipal` does. */
+export async function resolve(
+  site: Pick<CallSite, 'services' | 'requesterOf'>,
+  call: CallState,
+): Promise<Resolved | Refusal> {
+  const { limits, signer, registry } = site.services;
+  const changed = (why: string): Refusal => refuse(denied(limits, 'changed', why));
+  if (call.request && !signer.verifies(call))
+    return changed('its request or decision does not carry a valid signature.');
+  const requester = await site.requesterOf(call);
+  if (!requester) return refuse(denied(limits, 'forbidden', 'the requester no longer has access.'));
+
+  const tool = findTool(registry, call);
+  if (!tool && (call.request ?? call.started)) return changed('its tool no longer exists.');
+  if (!tool) return unknownTool(site.services, call, requester.principal);
+  if (call.started && !tool.spec.idempotent && !tool.spec.readOnly)
+    return changed('its tool may no longer be run twice.');
+  return { call, tool, ...requester };
+}
+
+async function unknownTool(
+  services: OfferServices & Needs<'limits'>,
   call: CallState,
   principal: Principal | undefined,
-): Promise<Refused> {
-  if (call.request ?? call.started) return refuse(denied(env, 'changed', 'its tool no longer exists.'));
+): Promise<Refusal> {
   // Only what this caller is offered may be named to them.
-  const names = (await offeredTools(env, principal, call)).map(({ name }) => name);
+  const names = (await offeredTools(services, principal, call)).map(({ name }) => name);
   const near = nearestName(call.name, names);
   const hint = near ? `Did you mean "${near}"?` : `The tools are: ${names.join(', ') || 'none'}.`;
-  return refuse(failed(env, 'unknown_tool', `There is no tool ${JSON.stringify(shorten(call.name, 130))}. ${hint}`));
+  return refuse(
+    failed(services.limits, 'unknown_tool', `There is no tool ${JSON.stringify(shorten(call.name, 130))}. ${hint}`),
+  );
 }

@@ -1,15 +1,18 @@
 import type { JsonObject, Session, SessionRow } from '@countersign/core';
-import { sandboxOf } from '../run/sandbox.js';
-import type { Environment } from '../setup/environment.js';
+import type { Needs } from '../setup/services.js';
 import type { SessionState } from '../state/session.js';
 import { StateDraft } from '../views/state-draft.js';
 import { deferRows } from '../views/transcript.js';
+import { sandboxOf } from './workspace.js';
 
 /** A copy of the session as it is now. Rows and state are built when they are read. `signal` is the asking call's. */
-export function sessionViewOf(env: Environment, state: SessionState, signal?: () => AbortSignal): Session {
-  const { id, parent, sandbox } = state;
+export function sessionViewOf(
+  services: Needs<'options' | 'journals'>,
+  state: SessionState,
+  signal?: () => AbortSignal,
+): Session {
+  const { id, parent, sandbox, values } = state;
   const buildRows = deferRows(state);
-  const values = new Map(state.values);
   let rows: SessionRow[] | undefined;
   return {
     id,
@@ -19,7 +22,7 @@ export function sessionViewOf(env: Environment, state: SessionState, signal?: ()
     get state(): JsonObject {
       return new StateDraft(values).view;
     },
-    parent: async () => parent && sessionViewOf(env, (await env.open(parent.sessionId)).state),
-    requireSandbox: () => sandboxOf(env, { id, sandbox }, signal),
+    parent: async () => parent && sessionViewOf(services, (await services.journals.open(parent.sessionId)).state),
+    requireSandbox: () => sandboxOf(services, { id, sandbox }, signal),
   };
 }

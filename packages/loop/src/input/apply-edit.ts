@@ -1,8 +1,8 @@
 import { CountersignError, type JsonObject, type JsonValue } from '@countersign/core';
 import { argumentsText, canonicalJson, fieldNamesOf, isObject } from '@countersign/core/internal';
 import type { ApprovalDecided } from '../log/log-event.js';
-import type { Environment } from '../setup/environment.js';
-import { toolOf } from '../setup/registry.js';
+import { requestedTool } from '../setup/registry.js';
+import type { Needs } from '../setup/services.js';
 import type { CallState } from '../state/call.js';
 import { pinInput, restoreDefaults } from './pin-input.js';
 
@@ -10,16 +10,20 @@ const invalid = (problem: string): CountersignError =>
   new CountersignError('invalid_edit', `The edit was refused, and the request still waits: ${problem}.`);
 
 /** The request's input with an approver's changes, validated with no repairs. Undefined when there are none. */
-export async function applyEdit(env: Environment, call: CallState, edit: unknown): Promise<ApprovalDecided['edit']> {
+export async function applyEdit(
+  services: Needs<'limits' | 'registry'>,
+  call: CallState,
+  edit: unknown,
+): Promise<ApprovalDecided['edit']> {
   if (!isObject(edit)) throw invalid('it must be an object of fields and their new values');
-  const typed = argumentsText(edit, env.limits);
+  const typed = argumentsText(edit, services.limits);
   if ('problem' in typed) throw invalid(typed.problem);
   const changes = JSON.parse(typed.text) as JsonObject;
   const fields = Object.keys(changes);
   if (fields.length === 0) return undefined;
 
   const request = call.request!;
-  const tool = toolOf(env, call);
+  const tool = requestedTool(services.registry, call);
   if (tool?.fingerprint !== request.fingerprint) {
     throw new CountersignError(
       'changed',
@@ -32,7 +36,7 @@ export async function applyEdit(env: Environment, call: CallState, edit: unknown
     throw invalid(`${JSON.stringify(locked)} is not editable (editable: ${editable.join(', ') || 'nothing'})`);
 
   const text = JSON.stringify({ ...(JSON.parse(request.arguments) as JsonObject), ...changes });
-  const read = await tool.read(text, { limits: env.limits, repair: false });
+  const read = await tool.read(text, { limits: services.limits, repair: false });
   if (!read.ok) throw invalid(read.issues.map(({ path, message }) => `${path} ${message}`.trim()).join('; '));
 
   // Defaults stay as the approver saw them. A field that the schema does not declare is derived, and follows the edit.

@@ -1,9 +1,9 @@
 import { CountersignError } from '@countersign/core';
 import { callIdFrom, sessionIdOf } from '../log/ids.js';
 import type { CallPosition, CallQuery } from '../ports/store.js';
-import type { Environment } from '../setup/environment.js';
 import type { CallState } from '../state/call.js';
 import type { Journal } from './journal.js';
+import type { Journals } from './journals.js';
 import { notFound } from './not-found.js';
 
 export interface PageOptions {
@@ -27,22 +27,22 @@ export const invalidFilter = (message: string): CountersignError => new Counters
 
 /** The call that a call's or an approval's id names, in its session's journal. */
 export async function findCall(
-  env: Environment,
+  journals: Journals,
   id: unknown,
   kind: 'call' | 'approval',
 ): Promise<{ journal: Journal; call: CallState }> {
   const callId = callIdFrom(id, kind);
   if (!callId) throw notFound(kind, id);
-  const journal = env.journal(sessionIdOf(callId));
+  const journal = journals.create(sessionIdOf(callId));
   await journal.refresh();
-  const call = journal.state.calls.get(callId);
+  const call = journal.state.calls[callId];
   if (!call || (kind === 'approval' && !call.request)) throw notFound(kind, id);
   return { journal, call };
 }
 
 /** A page of the calls that the index finds and `present` keeps. The index narrows; the log decides. */
 export async function findCalls<Item>(
-  env: Environment,
+  journals: Journals,
   filters: Omit<CallQuery, 'order' | 'after' | 'limit'>,
   { limit = 50, cursor, order = 'oldest' }: PageOptions,
   present: (call: CallState) => Item | undefined | Promise<Item | undefined>,
@@ -56,20 +56,20 @@ export async function findCalls<Item>(
   let last: CallPosition | undefined;
   for (;;) {
     // One more than the page holds tells whether there is another page.
-    const found = await env.store.listCalls({ ...filters, order, limit: limit + 1, ...(after && { after }) });
-    const journals = new Map(found.map(({ callId }) => [sessionIdOf(callId), env.journal(sessionIdOf(callId))]));
+    const found = await journals.store.listCalls({ ...filters, order, limit: limit + 1, ...(after && { after }) });
+    const opened = new Map(found.map(({ callId }) => [sessionIdOf(callId), journals.create(sessionIdOf(callId))]));
     await Promise.all(
-      [...journals].map(([sessionId, journal]) =>
+      [...opened].map(([sessionId, journal]) =>
         journal.refresh().catch((error: unknown) => {
           const isUnreadable = error instanceof CountersignError && journal.isAhead;
           if (!isUnreadable || !onUnreadable) throw error;
           onUnreadable(error, sessionId);
-          journals.delete(sessionId);
+          opened.delete(sessionId);
         }),
       ),
     );
     for (const position of found) {
-      const call = journals.get(sessionIdOf(position.callId))?.state.calls.get(position.callId);
+      const call = opened.get(sessionIdOf(position.callId))?.state.calls[position.callId];
       const item = call && (await present(call));
       if (item === undefined) continue;
       if (items.length === limit) return { items, cursor: toCursor(last!) };

@@ -1,5 +1,6 @@
 import { CountersignError } from '@countersign/core';
 import { LOG_FORMAT, type Logged, type NewEvent } from '../log/log-event.js';
+import type { Clock } from '../ports/clock.js';
 import type { SessionIndex, Store } from '../ports/store.js';
 import { fold } from '../state/fold.js';
 import { emptyState, type SessionState } from '../state/session.js';
@@ -8,7 +9,7 @@ import { indexOf } from '../views/session-index.js';
 /** Says what to append to the session as it now is. It is asked again after a lost append, so it has no effects. */
 export type Change = (state: SessionState, now: number) => readonly NewEvent[] | undefined;
 
-type Observer = (events: readonly Logged[], state: SessionState, index: SessionIndex) => void;
+export type AppendObserver = (events: readonly Logged[], state: SessionState, index: SessionIndex) => void;
 
 /** One process's view of one session's log, and the only writer of logs. */
 export class Journal {
@@ -22,8 +23,9 @@ export class Journal {
 
   constructor(
     private readonly store: Store,
+    private readonly clock: Clock,
     sessionId: string,
-    private readonly observe?: Observer,
+    private readonly observe: AppendObserver,
   ) {
     this.state = emptyState(sessionId);
   }
@@ -43,7 +45,7 @@ export class Journal {
     return this.inTurn(async () => {
       if (this.stale) await this.read();
       for (;;) {
-        const now = Date.now();
+        const now = this.clock.now();
         const expected = this.state.version;
         const events = change(this.state, now);
         if (!events) return false;
@@ -66,7 +68,7 @@ export class Journal {
     const index = indexOf(state, events, now, now + this.leaseMs);
     if (!(await this.store.append(state.id, expected, events, index))) return false;
     this.stale = false;
-    this.observe?.(events, state, index);
+    this.observe(events, state, index);
     return true;
   }
 

@@ -1,3 +1,4 @@
+import type { Clock } from '../ports/clock.js';
 import type { Change, Journal } from './journal.js';
 
 const RETRY_MS = 1000;
@@ -10,8 +11,10 @@ interface Unsaved {
 /** Results that the store would not take. They are offered again, so that an outage does not make a known outcome unknown. */
 export class UnsavedResults {
   private readonly results = new Set<Unsaved>();
-  private timer: NodeJS.Timeout | undefined;
+  private stopTimer: (() => void) | undefined;
   private isClosed = false;
+
+  constructor(private readonly clock: Clock) {}
 
   /** Rejects if the store does, and keeps the change for later. */
   async save(journal: Journal, change: Change): Promise<void> {
@@ -38,15 +41,16 @@ export class UnsavedResults {
   /** One last try. */
   async close(): Promise<void> {
     this.isClosed = true;
-    clearTimeout(this.timer);
+    this.stopTimer?.();
     await this.flush();
   }
 
   private retryLater(): void {
-    if (this.timer || this.isClosed) return;
-    this.timer = setTimeout(() => {
-      this.timer = undefined;
+    if (this.stopTimer || this.isClosed) return;
+    const retry = (): void => {
+      this.stopTimer = undefined;
       this.flush().catch(() => this.retryLater());
-    }, RETRY_MS).unref();
+    };
+    this.stopTimer = this.clock.setTimer(RETRY_MS, retry, { isBackground: true });
   }
 }

@@ -40,3 +40,6 @@ export function callIdFrom(id: unknown, kind: 'call' | 'approval'): string | und
     (typeof id === 'string' && /^([^.]{1,128})\.([ac])([a-z0-9]{1,32})$/.exec(id)) || [];
   return isSessionId(sessionId) && mark === kind[0] ? `${sessionId}.c${rest}` : undefined;
 }
+
+/** Longer than any tool's name, and short enough to index. */
+export const MAX_NAME_CHARS = 200;

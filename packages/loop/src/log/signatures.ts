@@ -1,6 +1,5 @@
 import { createHmac, timingSafeEqual } from 'node:crypto';
 import { canonicalJson } from '@countersign/core/internal';
-import type { CallState } from '../state/call.js';
 import type { ApprovalDecided, ApprovalRequested, Logged } from './log-event.js';
 
 /** With no secret, nothing is signed and everything verifies. */
@@ -8,7 +7,10 @@ export interface Signer {
   /** `request` ties a decision to the very request that the decider saw. */
   sign<Event extends ApprovalRequested | ApprovalDecided>(event: Event, at: number, request?: ApprovalRequested): Event;
   /** Whether the call's request, and its decision if it has one, are as this application wrote them. */
-  verifies(call: CallState): boolean;
+  verifies(approval: {
+    readonly request?: Logged<ApprovalRequested>;
+    readonly decision?: Logged<ApprovalDecided>;
+  }): boolean;
 }
 
 export function createSigner(secret: string | readonly string[] | undefined): Signer {

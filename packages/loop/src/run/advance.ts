@@ -4,60 +4,65 @@ import { awaitsModel, nextStep, type Step } from '../state/next-step.js';
 import { openCalls, parkedOn } from '../state/session.js';
 import { askModel } from './ask-model.js';
 import { confirmInline } from './confirm-inline.js';
-import { Drive } from './drive.js';
 import { cancelEvents, overdueEvents } from './end-calls.js';
+import { SessionRunner } from './session-runner.js';
 import { takeCalls } from './take-calls.js';
 
-const STEPS: Record<Step, (drive: Drive) => Promise<unknown>> = {
-  overdue: ({ env, journal }) => journal.commit((state, now) => overdueEvents(env, state, now)),
-  proposed: (drive) => takeCalls(drive, 'proposed'),
-  approved: (drive) => takeCalls(drive, 'approved'),
+const STEPS: Record<Step, (runner: SessionRunner) => Promise<unknown>> = {
+  overdue: ({ services, journal }) => journal.commit((state, now) => overdueEvents(services, state, now)),
+  proposed: (runner) => takeCalls(runner, 'proposed'),
+  approved: (runner) => takeCalls(runner, 'approved'),
   model: askModel,
   report: reportToParent,
 };
 
 /** The loop: does what the log says is next, until the session is finished or waits on someone else. */
-export async function advance(drive: Drive): Promise<void> {
-  const { env, journal } = drive;
-  const runId = drive.state.run.id;
+export async function advance(runner: SessionRunner): Promise<void> {
+  const { services, journal } = runner;
+  const runId = runner.state.run.id;
   const asked = new Set<string>();
-  const renewal = setInterval(() => renewLease(drive), drive.patienceMs / 2).unref();
+  const stopRenewing = keepRenewing(runner);
   try {
-    if (await env.unsaved.flush(drive.state.id)) await journal.refresh();
-    let retryModel = drive.state.run.stopped === 'model_failed' && !drive.state.parent;
-    while (!drive.isHalted) {
-      if (drive.state.open.size > 0 && (await advanceChild(drive))) continue;
-      let step = nextStep(drive.state, Date.now());
+    if (await services.unsaved.flush(runner.state.id)) await journal.refresh();
+    let retryModel = runner.state.run.stopped === 'model_failed' && !runner.state.parent;
+    while (!runner.isHalted) {
+      if (runner.state.open.length > 0 && (await advanceChild(runner))) continue;
+      let step = nextStep(runner.state, services.clock.now());
       const isBusy = step === 'overdue' || step === 'proposed';
-      if (!isBusy && drive.options.onApproval && (await confirmInline(drive, asked))) continue;
+      if (!isBusy && runner.options.onApproval && (await confirmInline(runner, asked))) continue;
       // A late result is appended beside this loop. Nothing may be built on it, or returned, until it is stored.
       if (journal.isAhead) {
         await journal.refresh();
         continue;
       }
-      if (!step && retryModel && isReadyForModel(drive)) [step, retryModel] = ['model', false];
+      if (!step && retryModel && isReadyForModel(runner)) [step, retryModel] = ['model', false];
       if (!step) return;
-      await STEPS[step](drive);
+      await STEPS[step](runner);
     }
-    await stopRun(drive, runId);
-    if (nextStep(drive.state, Date.now()) === 'report') await reportToParent(drive);
+    await stopRun(runner, runId);
+    if (nextStep(runner.state, services.clock.now()) === 'report') await reportToParent(runner);
   } catch (error) {
     // A child's caller is its parent's model, which hears of the failure as the result of its call.
-    if (!(drive.state.parent && error instanceof CountersignError && error.code === 'model_failed')) throw error;
-    env.report(error, { sessionId: drive.state.id });
-    if (nextStep(drive.state, Date.now()) === 'report') await reportToParent(drive);
+    if (!(runner.state.parent && error instanceof CountersignError && error.code === 'model_failed')) throw error;
+    services.report(error, { sessionId: runner.state.id });
+    if (nextStep(runner.state, services.clock.now()) === 'report') await reportToParent(runner);
   } finally {
-    clearInterval(renewal);
+    stopRenewing();
     journal.leaseMs = 0;
   }
 }
 
-/** Carries on a child session that this drive has not been to. False when there is none. */
-async function advanceChild(drive: Drive): Promise<boolean> {
-  const { env, journal, options, children } = drive;
-  const call = openCalls(drive.state, 'delegated').find(({ id }) => !children.has(id));
+/** Carries on a child session that this runner has not been to. False when there is none. */
+async function advanceChild(runner: SessionRunner): Promise<boolean> {
+  const { services, journal, options, children } = runner;
+  const call = openCalls(runner.state, 'delegated').find(({ id }) => !children.has(id));
   if (!call) return false;
-  const child = new Drive(env, await env.open(call.delegated!.childId, options.onEvent), options, drive.halt);
+  const child = new SessionRunner(
+    services,
+    await services.journals.open(call.delegated!.childId, options.onEvent),
+    options,
+    runner.halt,
+  );
   children.set(call.id, child);
   await advance(child);
   await journal.refresh();
@@ -65,19 +70,26 @@ async function advanceChild(drive: Drive): Promise<boolean> {
 }
 
 /** A worker leaves a run alone once its model has failed. Whoever resumes it means to try again. */
-function isReadyForModel({ state }: Drive): boolean {
-  const isRunning = [...state.open].some((call) => call.started && !call.lost);
+function isReadyForModel({ state }: SessionRunner): boolean {
+  const isRunning = openCalls(state).some((call) => call.started && !call.lost);
   return !isRunning && awaitsModel(state, parkedOn(state) !== undefined);
 }
 
 /** Tells workers that this process is alive, while a slow model or check keeps it from appending. */
-function renewLease({ env, journal }: Drive): void {
-  journal
-    .commit((state, now) => (nextStep(state, now) ? [] : undefined))
-    .catch((error: unknown) => env.report(error, { sessionId: journal.state.id }));
+function keepRenewing({ services, journal }: SessionRunner): () => void {
+  const schedule = (): (() => void) =>
+    services.clock.setTimer(services.limits.leaseMs / 2, renew, { isBackground: true });
+  let stop = schedule();
+  function renew(): void {
+    stop = schedule();
+    journal
+      .commit((state, now) => (nextStep(state, now) ? [] : undefined))
+      .catch((error: unknown) => services.report(error, { sessionId: journal.state.id }));
+  }
+  return () => stop();
 }
 
-async function stopRun({ env, journal }: Drive, runId: string): Promise<void> {
+async function stopRun({ services, journal }: SessionRunner, runId: string): Promise<void> {
   journal.leaseMs = 0;
   await journal.commit((state, now) => {
     const step = nextStep(state, now);
@@ -86,7 +98,7 @@ async function stopRun({ env, journal }: Drive, runId: string): Promise<void> {
     const handOver = hasWork ? [] : undefined;
     // A later message has started a run that is not this caller's to stop.
     if (state.run.id !== runId) return handOver;
-    const cancelled = cancelEvents(env, state, 'it was cancelled.');
+    const cancelled = cancelEvents(services, state, 'it was cancelled.');
     const isCutShort = state.kind === 'run' && !state.run.stopped && hasWork && step !== 'report';
     if (isCutShort) return [...cancelled, { type: 'run.stopped', reason: 'cancelled' }];
     return cancelled.length > 0 ? cancelled : handOver;

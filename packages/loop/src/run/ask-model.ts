@@ -1,16 +1,13 @@
 import { CountersignError, type AssistantPart, type Limits, type ModelReply } from '@countersign/core';
 import { argumentsText, cloneJson, messageOf, shorten } from '@countersign/core/internal';
-import { newCallId } from '../log/ids.js';
+import { MAX_NAME_CHARS, newCallId } from '../log/ids.js';
 import type { NewEvent, StopReason } from '../log/log-event.js';
 import { race } from '../ports/race.js';
 import { pendingMessages } from '../state/messages.js';
 import type { SessionState } from '../state/session.js';
 import { modelSpan } from '../views/spans.js';
-import type { Drive } from './drive.js';
 import { selectTools } from './select-tools.js';
-
-/** Longer than any tool's name, and short enough to index. */
-export const MAX_NAME_CHARS = 200;
+import type { SessionRunner } from './session-runner.js';
 
 const CUT_SHORT = {
   length: 'the reply was cut off at the token limit, so none of its calls ran; send fewer or shorter calls',
@@ -18,15 +15,15 @@ const CUT_SHORT = {
 };
 
 /** Asks the model for its next reply and logs it, unless the conversation has moved on meanwhile. */
-export async function askModel(drive: Drive): Promise<void> {
-  const { env, journal, state } = drive;
+export async function askModel(runner: SessionRunner): Promise<void> {
+  const { services, journal, state } = runner;
   const { id: sessionId, revision, instructions, run } = state;
   const append = (events: NewEvent[]): Promise<boolean> =>
     journal.commit((latest) => (latest.revision === revision ? events : undefined));
   const stop = (reason: StopReason): Promise<boolean> => append([{ type: 'run.stopped', reason }]);
 
   if (state.turn.length > 0 && run.steps >= run.maxSteps) return void (await stop('max_steps'));
-  const model = env.registry.agents.get(run.agent)?.model;
+  const model = services.registry.agents.get(run.agent)?.model;
   if (!model) {
     const whose = run.agent === undefined ? 'this runtime has' : `the agent "${run.agent}" is gone or has`;
     throw new CountersignError('invalid_setup', `Session ${sessionId} needs a model to go on, and ${whose} none.`, {
@@ -34,35 +31,35 @@ export async function askModel(drive: Drive): Promise<void> {
     });
   }
   const messages = state.messages.concat(pendingMessages(state));
-  const offered = await race(drive.offeredTools(), drive.patienceMs, drive.halt);
+  const offered = await race(services.clock, runner.offeredTools(), services.limits.checkTimeoutMs, runner.halt);
   if (offered === 'cancelled') return;
   if (offered === 'timeout') {
-    const message = `Session ${sessionId} cannot go on: authorize or refreshPrincipal gave no answer in ${drive.patienceMs} ms. Resume it to try again.`;
+    const message = `Session ${sessionId} cannot go on: authorize or refreshPrincipal gave no answer in ${services.limits.checkTimeoutMs} ms. Resume it to try again.`;
     throw new CountersignError('invalid_setup', message, { sessionId });
   }
   // A model may retry a broken stream only while nobody has seen its text.
-  const isHeard = (drive.options.onEvent ?? env.options.onEvent) !== undefined;
-  const onText = (text: string): void => drive.emit({ type: 'text.delta', sessionId, text });
+  const isHeard = (runner.options.onEvent ?? services.options.onEvent) !== undefined;
+  const onText = (text: string): void => runner.emit({ type: 'text.delta', sessionId, text });
 
   let events: NewEvent[];
   try {
     const request = {
       ...(instructions && { instructions }),
       messages,
-      tools: selectTools(drive, offered.value),
-      ...(drive.halt && { signal: drive.halt }),
+      tools: selectTools(runner, offered.value),
+      ...(runner.halt && { signal: runner.halt }),
       ...(isHeard && { onText }),
     };
-    const asking = env.traced(
+    const asking = services.traced(
       () => modelSpan(sessionId, model),
       async () => model.generate(request),
     );
-    const first = await race(asking, undefined, drive.halt);
+    const first = await race(services.clock, asking, undefined, runner.halt);
     if (typeof first === 'string') return;
     if (!Array.isArray(first.value?.parts)) throw new TypeError('generate() must give { parts, finishReason }.');
-    events = replyEvents(first.value, state, env.limits);
+    events = replyEvents(first.value, state, services.limits);
   } catch (error) {
-    if (drive.isHalted || !(await stop('model_failed'))) return;
+    if (runner.isHalted || !(await stop('model_failed'))) return;
     const isExplained = error instanceof CountersignError && error.code === 'model_failed';
     const message = isExplained ? error.message : `The model request failed: ${messageOf(error)}`;
     throw new CountersignError('model_failed', message, { cause: isExplained ? error.cause : error, sessionId });
@@ -77,7 +74,7 @@ function replyEvents(
 ): NewEvent[] {
   const cutShort = finishReason === 'length' || finishReason === 'filtered' ? finishReason : undefined;
   let unreadable: Record<string, string> | undefined;
-  let count = state.calls.size;
+  let count = state.callCount;
   const parts = given.map((part): AssistantPart => {
     if (part.type !== 'tool_call') return cloneJson(part);
     const callId = newCallId(state.id, count++);

@@ -1,39 +1,46 @@
-import { denied, failed, refusal } from '../call/outcomes.js';
 import type { NewEvent } from '../log/log-event.js';
-import type { Environment } from '../setup/environment.js';
-import { overdueAt, phaseOf, type CallState } from '../state/call.js';
+import { denied, failed } from '../log/outcomes.js';
+import type { Needs } from '../setup/services.js';
+import { overdueAt, phaseOf, refusalOf, type CallState } from '../state/call.js';
 import { openCalls, type SessionState } from '../state/session.js';
 
 /** What time has done to the session: requests have expired, and started calls have passed their deadline. */
-export function overdueEvents(env: Environment, state: SessionState, now: number): NewEvent[] | undefined {
-  const overdue = [...state.open].filter((call) => overdueAt(call) <= now);
+export function overdueEvents(
+  services: Needs<'limits' | 'signer'>,
+  state: SessionState,
+  now: number,
+): NewEvent[] | undefined {
+  const overdue = openCalls(state).filter((call) => overdueAt(call) <= now);
   if (overdue.length === 0) return undefined;
-  return overdue.flatMap((call) => (phaseOf(call) === 'running' ? [abandon(env, call)] : expire(env, call, now)));
+  return overdue.flatMap((call) =>
+    phaseOf(call) === 'running' ? [abandon(services, call)] : expire(services, call, now),
+  );
 }
 
-function abandon(env: Environment, { id: callId, started }: CallState): NewEvent {
+function abandon(services: Needs<'limits' | 'signer'>, { id: callId, started }: CallState): NewEvent {
   const { repeatable, attempt } = started!;
-  if (repeatable && attempt < env.limits.maxAttempts) return { type: 'call.lost', callId, cause: 'crash', retry: true };
+  if (repeatable && attempt < services.limits.maxAttempts)
+    return { type: 'call.lost', callId, cause: 'crash', retry: true };
   if (repeatable !== 'readOnly') return { type: 'call.lost', callId, cause: 'crash' };
   return {
     type: 'call.finished',
     callId,
-    outcome: failed(env, 'timeout', `This call gave no result in ${attempt} attempts.`),
+    outcome: failed(services.limits, 'timeout', `This call gave no result in ${attempt} attempts.`),
   };
 }
 
-function expire(env: Environment, call: CallState, now: number): NewEvent[] {
-  const ending = refusal(call, denied(env, 'expired', 'its approval request expired.'));
+function expire(services: Needs<'limits' | 'signer'>, call: CallState, now: number): NewEvent[] {
+  const ending = refusalOf(call, denied(services.limits, 'expired', 'its approval request expired.'));
   if (call.decision) return [ending];
   return [
-    env.signer.sign({ type: 'approval.decided', callId: call.id, decision: 'expired' }, now, call.request),
+    services.signer.sign({ type: 'approval.decided', callId: call.id, decision: 'expired' }, now, call.request),
     ending,
   ];
 }
 
 /** Ends the calls that nobody has taken up. A call that waits is left to its approver. */
-export function cancelEvents(env: Environment, state: SessionState, why: string): NewEvent[] {
+export function cancelEvents(services: Needs<'limits' | 'signer'>, state: SessionState, why: string): NewEvent[] {
   return openCalls(state, 'proposed').map((call) =>
-    refusal(call, failed(env, 'cancelled', `This call did not run: ${why}`)),
+    refusalOf(call, failed(services.limits, 'cancelled', `This call did not run: ${why}`)),
   );
 }

@@ -1,5 +1,5 @@
 import type { EventListener, RuntimeEvent } from '../views/public-events.js';
-import type { RunResult } from './run-result.js';
+import type { RunResult } from '../views/run-result.js';
 
 /**
  * A run's events, for one reader. The run begins at once and does not wait for the reader. Leaving the loop early

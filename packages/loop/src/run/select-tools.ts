@@ -1,21 +1,21 @@
 import type { ToolSpec } from '@countersign/core';
 import { sessionViewOf } from '../call/session-view.js';
 import { toolkitsIn } from '../setup/registry.js';
-import type { Drive } from './drive.js';
+import type { SessionRunner } from './session-runner.js';
 
-const previous = new WeakMap<Drive, readonly ToolSpec[]>();
+const previous = new WeakMap<SessionRunner, readonly ToolSpec[]>();
 
 /** The offered tools that the toolkits let through. While they are the same, so is the array. */
-export function selectTools(drive: Drive, offered: readonly ToolSpec[]): readonly ToolSpec[] {
-  const { env, state } = drive;
+export function selectTools(runner: SessionRunner, offered: readonly ToolSpec[]): readonly ToolSpec[] {
+  const { services, state } = runner;
   let tools = offered;
-  for (const toolkit of toolkitsIn(env.registry, state.run)) {
-    const chosen = toolkit.selectTools && new Set(toolkit.selectTools(tools, sessionViewOf(env, state)));
+  for (const toolkit of toolkitsIn(services.registry, state.run)) {
+    const chosen = toolkit.selectTools && new Set(toolkit.selectTools(tools, sessionViewOf(services, state)));
     if (chosen) tools = tools.filter((tool) => chosen.has(tool));
   }
   if (tools === offered) return offered;
-  const last = previous.get(drive);
+  const last = previous.get(runner);
   if (last?.length === tools.length && last.every((tool, i) => tool === tools[i])) return last;
-  previous.set(drive, tools);
+  previous.set(runner, tools);
   return tools;
 }

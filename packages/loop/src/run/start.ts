@@ -1,17 +1,24 @@
 import { CountersignError } from '@countersign/core';
 import { argumentsText, sameArguments, shorten } from '@countersign/core/internal';
 import { notFound } from '../journal/not-found.js';
-import { isReservedSessionId, isSessionId, keyedSessionId, newCallId, newSessionId, shortId } from '../log/ids.js';
+import {
+  isReservedSessionId,
+  isSessionId,
+  keyedSessionId,
+  MAX_NAME_CHARS,
+  newCallId,
+  newSessionId,
+  shortId,
+} from '../log/ids.js';
 import type { NewEvent } from '../log/log-event.js';
 import { identityOf, optionalPrincipal, sameIdentity, type Caller } from '../log/principal.js';
-import type { Environment } from '../setup/environment.js';
 import { requireAgent } from '../setup/registry.js';
-import { MAX_NAME_CHARS } from './ask-model.js';
-import { Drive, type DriveOptions } from './drive.js';
+import type { Services } from '../setup/services.js';
 import { cancelEvents } from './end-calls.js';
 import { commitOpening } from './sandbox.js';
+import { SessionRunner, type OperationOptions } from './session-runner.js';
 
-export interface CallOptions extends DriveOptions {
+export interface CallOptions extends OperationOptions {
   readonly name: string;
   /** JSON text, or a parsed value. */
   readonly arguments?: unknown;
@@ -24,7 +31,7 @@ export interface CallOptions extends DriveOptions {
   readonly sandbox?: string;
 }
 
-export interface RunOptions extends DriveOptions {
+export interface RunOptions extends OperationOptions {
   /** The user's message. */
   readonly input: string;
   readonly principal?: Caller;
@@ -42,19 +49,19 @@ function insist(holds: boolean, message: string): asserts holds {
 }
 
 /** Logs a call as a session of its own, or finds the one that its key made. */
-export async function startCall(env: Environment, options: CallOptions): Promise<Drive> {
+export async function startCall(services: Services, options: CallOptions): Promise<SessionRunner> {
   insist(typeof options?.name === 'string', "call() needs the tool's name.");
   const { key, agent } = options;
   insist(key === undefined || (typeof key === 'string' && key !== ''), 'A key must be text that is not empty.');
-  requireAgent(env.registry, agent);
+  requireAgent(services.registry, agent);
   const principal = optionalPrincipal(options.principal, 'principal');
   const name = shorten(options.name, MAX_NAME_CHARS);
-  const read = argumentsText(options.arguments, env.limits);
+  const read = argumentsText(options.arguments, services.limits);
   const text = 'text' in read ? read.text : '';
 
   const sessionId = key === undefined ? newSessionId() : keyedSessionId(identityOf(principal), key);
-  const drive = new Drive(env, env.journal(sessionId, options.onEvent), options);
-  const isNew = await commitOpening(drive, options.sandbox, (state, bind) => {
+  const runner = new SessionRunner(services, services.journals.create(sessionId, options.onEvent), options);
+  const isNew = await commitOpening(runner, options.sandbox, (state, bind) => {
     if (state.version > 0) return undefined;
     return [
       {
@@ -74,17 +81,17 @@ export async function startCall(env: Environment, options: CallOptions): Promise
       },
     ];
   });
-  if (isNew) drive.ownRunId = drive.state.run.id;
-  else drive.present = principal;
+  if (isNew) runner.ownRunId = runner.state.run.id;
+  else runner.currentCaller = principal;
 
-  const first = drive.state.turn[0]!;
+  const first = runner.state.calls[runner.state.turn[0]!]!;
   const isSame =
     isNew ||
     (first.name === name &&
       first.agent === agent &&
       first.sandbox === options.sandbox &&
       sameArguments(first.arguments, text));
-  if (isSame && (first.unreadable !== undefined) === 'problem' in read) return drive;
+  if (isSame && (first.unreadable !== undefined) === 'problem' in read) return runner;
   throw new CountersignError(
     'key_conflict',
     `The key ${JSON.stringify(shorten(key!, 200))} was used for another tool or other arguments. Use a new key for a new call.`,
@@ -93,12 +100,12 @@ export async function startCall(env: Environment, options: CallOptions): Promise
 
 /** Logs the user's message. With `handOver`, workers may take the run at once. */
 export async function startRun(
-  env: Environment,
+  services: Services,
   options: RunOptions,
   { abandoned, handOver }: { abandoned?: AbortSignal; handOver?: boolean } = {},
-): Promise<Drive> {
+): Promise<SessionRunner> {
   insist(typeof options?.input === 'string' && options.input !== '', "run() needs the user's message as its input.");
-  const { input, sessionId = newSessionId(), maxSteps = env.limits.maxSteps } = options;
+  const { input, sessionId = newSessionId(), maxSteps = services.limits.maxSteps } = options;
   insist(Number.isSafeInteger(maxSteps) && maxSteps > 0, 'maxSteps must be a whole number above zero.');
   insist(isSessionId(sessionId), 'A sessionId is 1 to 128 letters, digits, "_", ":" or "-".');
   insist(
@@ -108,11 +115,11 @@ export async function startRun(
   const principal = optionalPrincipal(options.principal, 'principal');
   const runId = shortId();
 
-  const drive = new Drive(env, env.journal(sessionId, options.onEvent), options, abandoned);
-  drive.ownRunId = runId;
-  if (handOver) drive.journal.leaseMs = 0;
-  if (options.sessionId !== undefined) await drive.journal.refresh();
-  await commitOpening(drive, options.sandbox, (state, bind): NewEvent[] => {
+  const runner = new SessionRunner(services, services.journals.create(sessionId, options.onEvent), options, abandoned);
+  runner.ownRunId = runId;
+  if (handOver) runner.journal.leaseMs = 0;
+  if (options.sessionId !== undefined) await runner.journal.refresh();
+  await commitOpening(runner, options.sandbox, (state, bind): NewEvent[] => {
     const isNew = state.version === 0;
     if (!isNew && !sameIdentity(state.principal, principal)) throw notFound('session', sessionId);
     insist(
@@ -120,13 +127,13 @@ export async function startRun(
       `Session ${sessionId} was made by call(), and has no conversation to continue.`,
     );
     const agent = options.agent ?? state.run.agent;
-    const { instructions, model } = requireAgent(env.registry, agent);
+    const { instructions, model } = requireAgent(services.registry, agent);
     if (!model && !handOver)
       throw new CountersignError('invalid_setup', 'run() needs a model. Pass one to createRuntime.');
     return [
       ...(isNew ? [{ type: 'session.opened', kind: 'run', ...(principal && { principal }) } as const] : []),
       ...bind(state),
-      ...cancelEvents(env, state, 'the user wrote again before it started.'),
+      ...cancelEvents(services, state, 'the user wrote again before it started.'),
       {
         type: 'run.started',
         runId,
@@ -138,5 +145,5 @@ export async function startRun(
       },
     ];
   });
-  return drive;
+  return runner;
 }

@@ -5,13 +5,12 @@ export type CallerContext = (principal: Principal | undefined, next: () => Promi
 
 /**
  * Runs `work` within the `context` option, at most once however often `next` is called, and gives the work's own
- * result. `onLateFailure` makes the error for a context that fails after the work has succeeded.
+ * result. It rejects if either the work or the context does.
  */
 export async function runInContext<T>(
   context: CallerContext,
   principal: Principal | undefined,
   work: () => Promise<T>,
-  onLateFailure: (cause: unknown) => unknown = (cause) => cause,
 ): Promise<T> {
   let result: Promise<T> | undefined;
   let isOver = false;
@@ -23,7 +22,7 @@ export async function runInContext<T>(
     throw new TypeError('context returned without calling next. Return next() from within the context.');
   }
   const value = await result;
-  if (wrapper.status === 'rejected') throw onLateFailure(wrapper.reason);
+  if (wrapper.status === 'rejected') throw wrapper.reason;
   return value;
 }
 

@@ -40,6 +40,7 @@ const RUNTIME: Record<keyof RuntimeOptions, Check> = {
   policy: FUNCTION,
   refreshPrincipal: FUNCTION,
   context: FUNCTION,
+  clock: [has('now', 'setTimer'), 'a clock, such as manualClock()'],
   repair: FLAG,
   limits: OBJECT,
   secret: [
@@ -82,7 +83,7 @@ function check(given: unknown, checks: Record<string, Check>, place: string): st
 }
 
 /** Every mistake in the shape of the options. */
-export function checkOptions(options: RuntimeOptions): string[] {
+export function setupMistakes(options: RuntimeOptions): string[] {
   const { limits, agents } = options ?? {};
   return [
     ...check(options, RUNTIME, 'options'),

@@ -1,5 +1,6 @@
 import type { Limits, Model, Principal, SandboxBackend, ToolContext, ToolSource, ToolSpec } from '@countersign/core';
 import type { Caller } from '../log/principal.js';
+import type { Clock } from '../ports/clock.js';
 import type { Store } from '../ports/store.js';
 import type { TelemetryOptions } from '../ports/tracer.js';
 import type { RuntimeEvent } from '../views/public-events.js';
@@ -63,6 +64,8 @@ export interface RuntimeOptions {
   readonly refreshPrincipal?: (principal: Principal) => Caller | null | undefined | Promise<Caller | null | undefined>;
   /** Wraps all of the application's code that runs for a call, with the call's requester. */
   readonly context?: CallerContext;
+  /** Default: the system's. Tests can pass `manualClock()`. */
+  readonly clock?: Clock;
   /** Default true. */
   readonly repair?: boolean;
   readonly limits?: Partial<Limits>;

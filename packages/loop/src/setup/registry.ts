@@ -9,8 +9,7 @@ import {
 } from '@countersign/core/internal';
 import type { CallState } from '../state/call.js';
 import { bindTool, type BoundTool } from './bind-tool.js';
-import { checkOptions } from './check-options.js';
-import type { Environment } from './environment.js';
+import { setupMistakes } from './check-options.js';
 import type { RuntimeOptions } from './options.js';
 
 export interface Agent {
@@ -47,7 +46,7 @@ const entriesOf = <T>(record: Readonly<Record<string, T>> | undefined): [string,
 
 /** Binds every tool, and throws one error that lists every mistake. */
 export function createRegistry(given: RuntimeOptions): Registry {
-  const problems: Problems = { mistakes: checkOptions(given), conflicts: [] };
+  const problems: Problems = { mistakes: setupMistakes(given), conflicts: [] };
   const options: RuntimeOptions = isObject(given) ? given : {};
   const { own, toolkits } = bindOwnTools(options, problems.mistakes);
   const bySandbox = new Map<string | undefined, BoundTool[]>([[undefined, own]]);
@@ -154,6 +153,7 @@ export function requireAgent(registry: Registry, name: string | undefined): Agen
   throw new CountersignError('invalid_request', `There is no agent ${JSON.stringify(name)}. The agents are: ${known}.`);
 }
 
-export function toolOf(env: Environment, call: CallState): BoundTool | undefined {
-  return boundTo(env.registry, call, call.request!.bindingId);
+/** The tool that a request was made for, as it is now. */
+export function requestedTool(registry: Registry, call: CallState): BoundTool | undefined {
+  return boundTo(registry, call, call.request!.bindingId);
 }

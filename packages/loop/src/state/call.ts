@@ -1,18 +1,18 @@
 import type { Principal } from '@countersign/core';
 import type {
-  ApprovalDecided,
-  ApprovalRequested,
   CallDelegated,
   CallEvent,
   CallLost,
   CallStarted,
   Logged,
+  NewEvent,
   Outcome,
   PinnedInput,
 } from '../log/log-event.js';
 import type { CallStatus } from '../ports/store.js';
+import { expiryOf, isApproved, requestedInput, type ApprovalState } from './approval.js';
 
-export interface CallState {
+export interface CallState extends ApprovalState {
   readonly id: string;
   readonly name: string;
   readonly arguments: string;
@@ -22,8 +22,6 @@ export interface CallState {
   readonly sandbox: string | undefined;
   readonly proposedAt: number;
   readonly history: Logged<CallEvent>[];
-  request?: Logged<ApprovalRequested>;
-  decision?: Logged<ApprovalDecided>;
   /** The latest attempt. */
   started?: Logged<CallStarted>;
   lost?: Logged<CallLost> | undefined;
@@ -42,7 +40,7 @@ export function phaseOf(call: CallState): Phase {
   if (call.started && !call.lost) return 'running';
   if (call.lost && !call.lost.retry) return 'unknown';
   if (!call.request) return 'proposed';
-  return call.decision?.decision === 'approved' ? 'approved' : 'pending';
+  return isApproved(call) ? 'approved' : 'pending';
 }
 
 export const mayHaveActed = ({ started }: CallState): boolean => !!started && started.repeatable !== 'readOnly';
@@ -51,12 +49,12 @@ export const mayHaveActed = ({ started }: CallState): boolean => !!started && st
 export function overdueAt(call: CallState): number {
   const phase = phaseOf(call);
   if (phase === 'running') return call.started!.deadline;
-  return phase === 'pending' || phase === 'approved' ? (call.request!.expiresAt ?? Infinity) : Infinity;
+  return phase === 'pending' || phase === 'approved' ? expiryOf(call) : Infinity;
 }
 
 /** The input that runs, or ran. */
 export function finalInput(call: CallState): Partial<PinnedInput> | undefined {
-  return call.decision?.edit ?? call.request ?? call.started;
+  return requestedInput(call) ?? call.started;
 }
 
 const OPEN_STATUS: Record<Exclude<Phase, 'ended'>, CallStatus> = {
@@ -76,4 +74,11 @@ export function loggedStatusOf(call: CallState): CallStatus {
 export function statusAt(call: CallState, now: number): CallStatus {
   if (overdueAt(call) > now) return loggedStatusOf(call);
   return call.started ? 'unknown' : 'denied';
+}
+
+/** Ends a call that will not be started. If an earlier attempt may have acted, "did not run" would be untrue. */
+export function refusalOf(call: CallState, outcome: Outcome): NewEvent {
+  return mayHaveActed(call)
+    ? { type: 'call.lost', callId: call.id, cause: 'crash' }
+    : { type: 'call.finished', callId: call.id, outcome };
 }

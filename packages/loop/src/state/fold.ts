@@ -7,10 +7,12 @@ import {
   type Logged,
   type NewEvent,
   type Outcome,
+  type StateChanges,
 } from '../log/log-event.js';
+import { foldApproval } from './approval.js';
 import { mayHaveActed, type CallState } from './call.js';
 import { noticeOf, pendingMessages, textOf } from './messages.js';
-import { newRun, type SessionState } from './session.js';
+import { callsIn, newRun, type SessionState } from './session.js';
 
 type Folds = { [Event in NewEvent as Event['type']]: (state: SessionState, event: Logged<Event>) => void };
 
@@ -43,7 +45,7 @@ const FOLDS: Folds = {
     const { run } = state;
     for (const message of pendingMessages(state)) state.messages.push(message);
     state.messages.push({ role: 'assistant', parts });
-    for (const call of state.turn) call.told = true;
+    for (const call of callsIn(state, state.turn)) call.told = true;
     // An outcome that arrives after the run's last word starts a new stretch of work, with its own step budget.
     run.steps = state.turn.length === 0 && state.unanswered === 'notice' ? 1 : run.steps + 1;
     state.turn = [];
@@ -60,14 +62,8 @@ const FOLDS: Folds = {
   'call.proposed'(state, event) {
     addCall(state, event, event.unreadable, event.agent, event.at);
   },
-  'approval.requested'(state, event) {
-    deepFreeze(event.requester);
-    callOf(state, event).request ??= event;
-  },
-  'approval.decided'(state, event) {
-    deepFreeze(event.by);
-    callOf(state, event).decision ??= event;
-  },
+  'approval.requested': (state, event) => foldApproval(callOf(state, event), event),
+  'approval.decided': (state, event) => foldApproval(callOf(state, event), event),
   'call.started'(state, event) {
     const call = callOf(state, event);
     call.started = event;
@@ -89,9 +85,7 @@ const FOLDS: Folds = {
       state.run.steps += event.spent.steps;
       state.run.usage = sum(state.run.usage, event.spent.usage);
     }
-    if (!event.state) return;
-    for (const [key, value] of Object.entries(event.state.set)) state.values.set(key, value);
-    for (const key of event.state.removed) state.values.delete(key);
+    if (event.state) changeValues(state, event.state);
   },
   'call.settled'(state, event) {
     endCall(state, callOf(state, event), event.outcome);
@@ -109,6 +103,12 @@ export function fold(state: SessionState, event: Logged): void {
   }
   (FOLDS[event.type] as (state: SessionState, event: Logged) => void)(state, event);
   state.version++;
+}
+
+function changeValues(state: SessionState, { set, removed }: StateChanges): void {
+  const values = { ...state.values, ...set };
+  for (const key of removed) delete values[key];
+  state.values = values;
 }
 
 function sum(a: Usage, b: Usage): Usage {
@@ -138,14 +138,15 @@ function addCall(
     proposedAt,
     history: [],
   };
-  state.calls.set(id, call);
-  state.open.add(call);
-  state.turn.push(call);
-  state.run.calls.push(call);
+  state.calls[id] = call;
+  state.callCount++;
+  state.open.push(id);
+  state.turn.push(id);
+  state.run.callIds.push(id);
 }
 
 function callOf(state: SessionState, event: Logged<CallEvent>): CallState {
-  const call = state.calls.get(event.callId);
+  const call = state.calls[event.callId];
   if (!call)
     throw new CountersignError('changed', `The log of session ${state.id} is damaged: ${event.type} has no call.`);
   call.history.push(event);
@@ -155,7 +156,7 @@ function callOf(state: SessionState, event: Logged<CallEvent>): CallState {
 function endCall(state: SessionState, call: CallState, outcome: Outcome): boolean {
   if (call.outcome) return false;
   call.outcome = outcome;
-  state.open.delete(call);
+  state.open.splice(state.open.indexOf(call.id), 1);
   if (mayHaveActed(call)) state.effects++;
   state.revision++;
   if (call.told) state.queued.push(noticeOf(call));

@@ -1,8 +1,7 @@
 import type { AssistantPart, Message } from '@countersign/core';
 import { shorten } from '@countersign/core/internal';
-import type { Redactor } from '../views/redaction.js';
 import { phaseOf, type CallState, type Phase } from './call.js';
-import type { SessionState } from './session.js';
+import { callsIn, type SessionState } from './session.js';
 
 const WAITS = 'This call has not run. It waits for approval; do not send it again. Its outcome will be reported.';
 
@@ -17,17 +16,21 @@ const NO_OUTCOME: Record<Exclude<Phase, 'ended'>, string> = {
     'or may still do so. Do not send it again. Tell the user that it needs checking.',
 };
 
+interface InputHider {
+  input<T>(input: T): T;
+}
+
 const MAX_EDIT_CHARS = 500;
 
 /** What the model reads about a call. `hide` goes over an edit before it is cut, since a cut value matches nothing. */
-export function contentOf(call: CallState, hide?: Redactor): string {
+export function contentOf(call: CallState, hide?: InputHider): string {
   const { outcome } = call;
   const note = editNote(call, hide);
   if (!outcome) return note + NO_OUTCOME[phaseOf(call) as keyof typeof NO_OUTCOME];
   return note + (outcome.status === 'ok' ? (outcome.shown ?? outcome.text) : outcome.text);
 }
 
-function editNote({ request, decision }: CallState, hide: Redactor | undefined): string {
+function editNote({ request, decision }: CallState, hide: InputHider | undefined): string {
   if (!decision?.edit) return '';
   const show = (value: unknown): string => shorten(JSON.stringify(value) ?? 'nothing', MAX_EDIT_CHARS);
   const [before, after] = [request!.input, decision.edit.changes].map((input) => hide?.input(input) ?? input);
@@ -56,7 +59,7 @@ export function noticeOf(call: CallState): Message {
 
 /** What follows the model's latest reply: one result for each of its calls, then all that has arrived since. */
 export function pendingMessages(state: SessionState): Message[] {
-  return state.turn.map(toolMessageOf).concat(state.queued);
+  return callsIn(state, state.turn).map(toolMessageOf).concat(state.queued);
 }
 
 export function textOf(parts: readonly AssistantPart[]): string {

@@ -1,5 +1,5 @@
 import { overdueAt, phaseOf, type Phase } from './call.js';
-import type { SessionState } from './session.js';
+import { callsIn, openCalls, type SessionState } from './session.js';
 
 /**
  * `overdue` records what time has ended, `proposed` and `approved` take such calls on, `model` asks the model, and
@@ -11,7 +11,7 @@ export type Step = 'overdue' | 'proposed' | 'approved' | 'model' | 'report';
 export function nextStep(state: SessionState, now: number): Step | undefined {
   const phases = new Set<Phase>();
   let parked = false;
-  for (const call of state.open) {
+  for (const call of openCalls(state)) {
     if (overdueAt(call) <= now) return 'overdue';
     const phase = phaseOf(call);
     phases.add(phase);
@@ -31,5 +31,5 @@ export function awaitsModel(state: SessionState, parked: boolean): boolean {
   if (state.unanswered === 'user') return true;
   if (state.turn.length === 0) return !parked && state.unanswered === 'notice';
   // The model is told that a call is unknown and goes on, unless a person approved that call.
-  return state.turn.every((call) => call.outcome ?? (phaseOf(call) === 'unknown' && !call.request));
+  return callsIn(state, state.turn).every((call) => call.outcome ?? (phaseOf(call) === 'unknown' && !call.request));
 }

@@ -1,4 +1,4 @@
-import type { JsonValue, Message, Principal, Usage } from '@countersign/core';
+import type { JsonObject, Message, Principal, Usage } from '@countersign/core';
 import type { SandboxBound, SessionOpened, StopReason } from '../log/log-event.js';
 import { phaseOf, type CallState, type Phase } from './call.js';
 
@@ -7,14 +7,14 @@ export interface RunState {
   readonly agent: string | undefined;
   readonly maxSteps: number;
   /** Its own calls, after those that were open when it began. */
-  readonly calls: CallState[];
+  readonly callIds: string[];
   steps: number;
   text: string;
   usage: Usage;
   stopped: StopReason | undefined;
 }
 
-/** The fold of a session's log. */
+/** The fold of a session's log. It is plain JSON, and holds each call once, so that it can be stored as a snapshot. */
 export interface SessionState {
   readonly id: string;
   /** How many events have been folded. Zero is a session that does not exist. */
@@ -28,14 +28,17 @@ export interface SessionState {
   principal: Principal | undefined;
   instructions: string;
   run: RunState;
-  readonly calls: Map<string, CallState>;
-  /** The calls with no outcome, in call order. */
-  readonly open: Set<CallState>;
-  readonly values: Map<string, JsonValue>;
+  /** By id, in call order. */
+  readonly calls: Record<string, CallState>;
+  callCount: number;
+  /** The ids of the calls with no outcome, in call order. */
+  readonly open: string[];
+  /** What calls have committed to `ctx.state`. Replaced and never changed, so a view can keep it. */
+  values: Readonly<JsonObject>;
   /** The transcript up to the model's latest reply. */
   readonly messages: Message[];
-  /** The calls of that reply. */
-  turn: CallState[];
+  /** The ids of that reply's calls. */
+  turn: string[];
   /** User messages and notices since that reply. */
   queued: Message[];
   /** What in `queued` calls for an answer. */
@@ -48,8 +51,8 @@ export interface SessionState {
 
 const NO_USAGE: Usage = Object.freeze({ inputTokens: 0, outputTokens: 0, totalTokens: 0 });
 
-export function newRun(id: string, agent: string | undefined, maxSteps: number, calls: CallState[]): RunState {
-  return { id, agent, maxSteps, calls, steps: 0, text: '', usage: NO_USAGE, stopped: undefined };
+export function newRun(id: string, agent: string | undefined, maxSteps: number, callIds: string[]): RunState {
+  return { id, agent, maxSteps, callIds, steps: 0, text: '', usage: NO_USAGE, stopped: undefined };
 }
 
 export function emptyState(id: string): SessionState {
@@ -64,9 +67,10 @@ export function emptyState(id: string): SessionState {
     principal: undefined,
     instructions: '',
     run: newRun('', undefined, 0, []),
-    calls: new Map(),
-    open: new Set(),
-    values: new Map(),
+    calls: {},
+    callCount: 0,
+    open: [],
+    values: {},
     messages: [],
     turn: [],
     queued: [],
@@ -76,10 +80,12 @@ export function emptyState(id: string): SessionState {
   };
 }
 
-export function openCalls(state: SessionState, phase: Phase): CallState[] {
-  const calls: CallState[] = [];
-  for (const call of state.open) if (phaseOf(call) === phase) calls.push(call);
-  return calls;
+export const callsIn = ({ calls }: SessionState, ids: readonly string[]): CallState[] => ids.map((id) => calls[id]!);
+
+/** The calls with no outcome, or those of them in one phase. */
+export function openCalls(state: SessionState, phase?: Phase): CallState[] {
+  const calls = callsIn(state, state.open);
+  return phase ? calls.filter((call) => phaseOf(call) === phase) : calls;
 }
 
 /** The approved call of unknown outcome that holds the session, if there is one. */

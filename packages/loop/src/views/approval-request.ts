@@ -2,7 +2,8 @@ import type { JsonObject, Principal } from '@countersign/core';
 import { cloneJson } from '@countersign/core/internal';
 import { approvalIdOf, sessionIdOf } from '../log/ids.js';
 import type { ApprovalStatus, CallStatus } from '../ports/store.js';
-import { overdueAt, statusAt, type CallState } from '../state/call.js';
+import { approvalStatusAt } from '../state/approval.js';
+import { statusAt, type CallState } from '../state/call.js';
 import type { Redactor } from './redaction.js';
 
 export interface ApprovalDecision {
@@ -37,10 +38,6 @@ export interface ApprovalRequest {
 }
 
 export const isoTime = (ms: number): string => new Date(ms).toISOString();
-
-export function approvalStatusAt(call: CallState, now: number): ApprovalStatus {
-  return call.decision?.decision ?? (overdueAt(call) <= now ? 'expired' : 'pending');
-}
 
 export function approvalRequestOf(call: CallState, now: number): ApprovalRequest {
   const { tool, approvers, input, summary, requester, editable, at, expiresAt } = call.request!;

@@ -1,14 +1,13 @@
 import type { JsonObject, Progress, Usage } from '@countersign/core';
 import { cloneJson } from '@countersign/core/internal';
 import type { Logged, StopReason } from '../log/log-event.js';
-import type { RunStatus } from '../run/run-result.js';
-import { toolsIn, type Registry } from '../setup/registry.js';
 import { finalInput, type CallState } from '../state/call.js';
 import { contentOf } from '../state/messages.js';
-import type { SessionState } from '../state/session.js';
+import { callsIn, type SessionState } from '../state/session.js';
 import { approvalRequestOf, redactRequest, type ApprovalRequest } from './approval-request.js';
 import { callResultOf, type CallResult } from './call-result.js';
 import { HIDDEN, redactorFor } from './redaction.js';
+import type { RunStatus } from './run-result.js';
 
 interface OfCall {
   readonly callId: string;
@@ -38,24 +37,27 @@ export type RuntimeEvent = { readonly sessionId: string } & (
 
 export type EventListener = (event: RuntimeEvent) => unknown;
 
+/** Whether the call names a tool that has no sensitive field. */
+type MayShowArguments = (call: CallState) => boolean;
+
 /** How an event that has just been stored is announced. */
-export function publicEventsOf(event: Logged, state: SessionState, registry: Registry): RuntimeEvent[] {
+export function publicEventsOf(event: Logged, state: SessionState, mayShow: MayShowArguments): RuntimeEvent[] {
   const sessionId = state.id;
   if (event.type === 'run.started') return [{ type: 'run.started', sessionId }];
   if (event.type === 'model.replied') {
     const usage = event.usage && { usage: { ...event.usage } };
-    const proposed = state.turn.map((call) => proposalOf(sessionId, call, registry));
+    const proposed = callsIn(state, state.turn).map((call) => proposalOf(sessionId, call, mayShow));
     return [{ type: 'model.replied', sessionId, text: state.run.text, ...usage }, ...proposed];
   }
 
   if (!('callId' in event)) return [];
 
-  const call = state.calls.get(event.callId)!;
+  const call = state.calls[event.callId]!;
   const hide = redactorFor(call);
   const ofCall = { sessionId, callId: call.id, name: call.name };
   switch (event.type) {
     case 'call.proposed':
-      return [proposalOf(sessionId, call, registry)];
+      return [proposalOf(sessionId, call, mayShow)];
     case 'approval.requested':
     case 'approval.decided':
       return [{ type: event.type, sessionId, approval: redactRequest(approvalRequestOf(call, event.at), hide) }];
@@ -85,13 +87,12 @@ export function publicEventsOf(event: Logged, state: SessionState, registry: Reg
 }
 
 /** Before validation a secret may be anywhere in the text, under a misspelt key or a misspelt tool. */
-function proposalOf(sessionId: string, call: CallState, registry: Registry): RuntimeEvent {
-  const isSafe = toolsIn(registry, call).get(call.name)?.hasSensitive === false;
+function proposalOf(sessionId: string, call: CallState, mayShow: MayShowArguments): RuntimeEvent {
   return {
     type: 'call.proposed',
     sessionId,
     callId: call.id,
     name: call.name,
-    arguments: isSafe ? call.arguments : HIDDEN,
+    arguments: mayShow(call) ? call.arguments : HIDDEN,
   };
 }

@@ -3,22 +3,22 @@ import { tenantOf } from '../log/principal.js';
 import type { CallEntry, SessionIndex } from '../ports/store.js';
 import { loggedStatusOf, overdueAt, type CallState } from '../state/call.js';
 import { nextStep } from '../state/next-step.js';
-import type { SessionState } from '../state/session.js';
+import { callsIn, openCalls, type SessionState } from '../state/session.js';
 import { audiencesOf } from './audiences.js';
 
 /** The index for a state that has just folded `events`. QueueClient that is ready now is left to others from `readyAt`. */
 export function indexOf(state: SessionState, events: readonly Logged[], now: number, readyAt: number): SessionIndex {
   let dueAt = nextStep(state, now) ? readyAt : Infinity;
-  for (const call of state.open) dueAt = Math.min(dueAt, overdueAt(call));
+  for (const call of openCalls(state)) dueAt = Math.min(dueAt, overdueAt(call));
   const changed = new Set<CallState>();
   for (const event of events) {
-    if ('callId' in event) changed.add(state.calls.get(event.callId)!);
-    else if (event.type === 'model.replied') state.turn.forEach((call) => changed.add(call));
+    if ('callId' in event) changed.add(state.calls[event.callId]!);
+    else if (event.type === 'model.replied') callsIn(state, state.turn).forEach((call) => changed.add(call));
   }
   return {
     at: now,
     dueAt: dueAt === Infinity ? null : dueAt,
-    finished: dueAt === Infinity && state.open.size === 0,
+    finished: dueAt === Infinity && state.open.length === 0,
     keyed: state.keyed,
     calls: Array.from(changed, (call) => entryOf(state.id, call)),
   };

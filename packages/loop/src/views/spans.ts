@@ -1,12 +1,12 @@
 // Spans by OpenTelemetry's GenAI conventions.
 import type { Model, ModelReply } from '@countersign/core';
-import type { Verdict } from '../call/verdict.js';
 import { approvalIdOf, sessionIdOf } from '../log/ids.js';
+import type { Outcome } from '../log/log-event.js';
 import type { Attributes, SpanPlan } from '../ports/tracer.js';
-import type { RunResult } from '../run/run-result.js';
 import { finalInput, type CallState } from '../state/call.js';
 import { callResultOf } from './call-result.js';
 import { redactorFor } from './redaction.js';
+import type { RunResult } from './run-result.js';
 
 /** The conventions' names, by the start of an AI SDK provider id. */
 const PROVIDERS: Record<string, string> = {
@@ -54,13 +54,12 @@ export const modelSpan = (sessionId: string, { provider, modelId }: Model): Span
 });
 
 /** Its name leaves the tool out, because until the check has passed that is whatever the model wrote. */
-export const checkSpan = (call: CallState): SpanPlan<Verdict> => ({
+export const checkSpan = (call: CallState): SpanPlan<{ readonly kind: string; readonly outcome?: Outcome }> => ({
   name: 'check_call',
   attributes: ofCall(call),
-  describe(verdict) {
-    const outcome = verdict.kind === 'refuse' ? verdict.outcome : undefined;
+  describe({ kind, outcome }) {
     return {
-      'countersign.call.verdict': verdict.kind,
+      'countersign.call.verdict': kind,
       'countersign.call.reason': outcome?.status === 'denied' ? outcome.reason : undefined,
       'error.type': outcome?.status === 'error' ? outcome.code : undefined,
     };

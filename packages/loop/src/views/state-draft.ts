@@ -1,15 +1,13 @@
-import type { JsonObject, JsonValue } from '@countersign/core';
+import type { JsonObject } from '@countersign/core';
 import { cloneJson, setOwn, toJsonValue } from '@countersign/core/internal';
 import type { StateChanges } from '../log/log-event.js';
 
 /** One call's private draft of the session's state. A key is copied when it is first read, so large ones cost nothing. */
 export class StateDraft {
   readonly view: JsonObject = {};
-  private readonly before: ReadonlyMap<string, JsonValue>;
 
-  constructor(values: ReadonlyMap<string, JsonValue>) {
-    this.before = new Map(values);
-    for (const [key, value] of values) {
+  constructor(private readonly before: Readonly<JsonObject>) {
+    for (const [key, value] of Object.entries(before)) {
       const set = (next: unknown): void =>
         void Object.defineProperty(this.view, key, {
           value: next,
@@ -30,9 +28,10 @@ export class StateDraft {
     for (const [key, { value }] of fields) {
       if (value === undefined) continue;
       const json = toJsonValue(value, 'result');
-      if (JSON.stringify(json) !== JSON.stringify(this.before.get(key))) setOwn(set, key, json);
+      if (!Object.hasOwn(this.before, key) || JSON.stringify(json) !== JSON.stringify(this.before[key]))
+        setOwn(set, key, json);
     }
-    const removed = [...this.before.keys()].filter((key) => !isKept(key));
+    const removed = Object.keys(this.before).filter((key) => !isKept(key));
     return removed.length + Object.keys(set).length > 0 ? { set, removed } : undefined;
   }
 }

@@ -1,14 +1,16 @@
 import type { Message, SessionRow } from '@countersign/core';
 import { phaseOf } from '../state/call.js';
 import { textOf, toolMessageOf } from '../state/messages.js';
-import type { SessionState } from '../state/session.js';
+import { callsIn, type SessionState } from '../state/session.js';
 
 /** The session's rows as they are now, to be built when they are first read. */
 export function deferRows(state: SessionState): () => SessionRow[] {
   const { instructions, messages } = state;
   const { length } = messages;
   const pending = [
-    ...state.turn.filter((call) => call.outcome ?? phaseOf(call) === 'unknown').map(toolMessageOf),
+    ...callsIn(state, state.turn)
+      .filter((call) => call.outcome ?? phaseOf(call) === 'unknown')
+      .map(toolMessageOf),
     ...state.queued,
   ];
   return () => [

@@ -1,8 +1,10 @@
 import type { QueueClient, Stop } from '../ports/queue.js';
-import type { Environment } from '../setup/environment.js';
+import type { Needs } from '../setup/services.js';
+
+type PollServices = Needs<'store' | 'announcer' | 'clock'>;
 
 const FIRST_RETRY_MS = 1000;
-const LONGEST_RETRY_MS = 300_000;
+const MAX_RETRY_MS = 300_000;
 
 /** A session that has just been resumed, and is left alone until `until` even if the store still lists it. */
 interface Rest {
@@ -11,9 +13,9 @@ interface Rest {
 }
 
 /** Works from the store's own index of due sessions. Rejects if the store cannot be read at all. */
-export async function pollStore(env: Pick<Environment, 'store' | 'dueListeners'>, work: QueueClient): Promise<Stop> {
-  await env.store.listDue(Date.now(), 1);
-  const poller = new Poller(env, work);
+export async function pollStore(services: PollServices, work: QueueClient): Promise<Stop> {
+  await services.store.listDue(services.clock.now(), 1);
+  const poller = new Poller(services, work);
   return () => poller.stop();
 }
 
@@ -22,29 +24,29 @@ class Poller {
   private readonly resting = new Map<string, Rest>();
   /** Running sessions that this process has made due again, perhaps too late for the resume to see. */
   private readonly woken = new Set<string>();
-  private timer: NodeJS.Timeout | undefined;
+  private stopTimer: (() => void) | undefined;
   private wakeAt = Infinity;
   private polling: Promise<void> | undefined;
   private isStopped = false;
 
   constructor(
-    private readonly env: Pick<Environment, 'store' | 'dueListeners'>,
+    private readonly services: PollServices,
     private readonly work: QueueClient,
   ) {
-    env.dueListeners.add(this.onDue);
-    this.wake(Date.now());
+    services.announcer.dueListeners.add(this.onDue);
+    this.wake(this.services.clock.now());
   }
 
   async stop(): Promise<void> {
     this.isStopped = true;
-    this.env.dueListeners.delete(this.onDue);
-    clearTimeout(this.timer);
+    this.services.announcer.dueListeners.delete(this.onDue);
+    this.stopTimer?.();
     await this.polling;
     await Promise.all(this.running.values());
   }
 
   private readonly onDue = (sessionId: string, dueAt: number): void => {
-    if (dueAt <= Date.now()) {
+    if (dueAt <= this.services.clock.now()) {
       if (this.running.has(sessionId)) this.woken.add(sessionId);
       else this.resting.delete(sessionId);
     }
@@ -60,19 +62,19 @@ class Poller {
 
   private setTimer(): void {
     if (this.isStopped) return;
-    clearTimeout(this.timer);
-    const delay = Math.max(0, Math.min(this.wakeAt - Date.now(), this.work.pollIntervalMs));
-    this.timer = setTimeout(() => {
+    this.stopTimer?.();
+    const delay = Math.max(0, Math.min(this.wakeAt - this.services.clock.now(), this.work.pollIntervalMs));
+    this.stopTimer = this.services.clock.setTimer(delay, () => {
       // A timer can fire a moment before the clock shows its time.
-      if (this.wakeAt <= Date.now()) this.wakeAt = Infinity;
+      if (this.wakeAt <= this.services.clock.now()) this.wakeAt = Infinity;
       this.polling = this.poll()
         .catch((error: unknown) => this.work.reportOutage(error))
         .finally(() => {
           this.polling = undefined;
-          this.wakeAt = Math.min(this.wakeAt, Date.now() + this.work.pollIntervalMs);
+          this.wakeAt = Math.min(this.wakeAt, this.services.clock.now() + this.work.pollIntervalMs);
           this.setTimer();
         });
-    }, delay);
+    });
   }
 
   private async poll(): Promise<void> {
@@ -81,8 +83,8 @@ class Poller {
     // Resting sessions are the earliest due, so the listing must reach past them.
     const limit = concurrency + this.resting.size;
     const rested = [...this.resting];
-    const now = Date.now();
-    const due = await this.env.store.listDue(now, limit);
+    const now = this.services.clock.now();
+    const due = await this.services.store.listDue(now, limit);
     if (this.isStopped) return;
 
     const listed = new Set(due);
@@ -101,9 +103,9 @@ class Poller {
   private async resume(sessionId: string, failures: number): Promise<void> {
     const hasFailed = (await this.work.resume(sessionId)) !== undefined;
     const isWoken = this.woken.delete(sessionId);
-    const now = Date.now();
+    const now = this.services.clock.now();
     const rest = hasFailed
-      ? { failures: failures + 1, until: now + Math.min(FIRST_RETRY_MS * 2 ** failures, LONGEST_RETRY_MS) }
+      ? { failures: failures + 1, until: now + Math.min(FIRST_RETRY_MS * 2 ** failures, MAX_RETRY_MS) }
       : { failures: 0, until: isWoken ? now : now + this.work.pollIntervalMs };
     this.resting.set(sessionId, rest);
     this.running.delete(sessionId);

@@ -1,6 +1,6 @@
 import { CountersignError } from '@countersign/core';
 import { QUEUE, type Queue, type Stop } from '../ports/queue.js';
-import { environmentOf, type ToolRuntime } from '../runtime.js';
+import { servicesOf, type ToolRuntime } from '../runtime.js';
 import { pollStore } from './poll-store.js';
 import { workOf } from './work.js';
 
@@ -24,14 +24,14 @@ const MAX_TIMER_MS = 2 ** 31 - 1;
  * alive until it is stopped or the runtime is closed. Failures go to the runtime's `onError`.
  */
 export async function startWorker(runtime: ToolRuntime, options: WorkerOptions = {}): Promise<Worker> {
-  const env = environmentOf(runtime);
+  const services = servicesOf(runtime);
   const { concurrency = 10, pollIntervalMs = 1000 } = options;
   requireCount('concurrency', concurrency, 1000);
   requireCount('pollIntervalMs', pollIntervalMs, MAX_TIMER_MS);
-  const work = workOf(runtime, env, { concurrency, pollIntervalMs });
-  const queue = (env.store as { [QUEUE]?: Queue })[QUEUE] ?? ((client) => pollStore(env, client));
+  const work = workOf(runtime, services, { concurrency, pollIntervalMs });
+  const queue = (services.store as { [QUEUE]?: Queue })[QUEUE] ?? ((client) => pollStore(services, client));
 
-  if (env.isClosed) throw new CountersignError('closed', 'startWorker: this runtime is closed.');
+  if (services.lifecycle.isClosed) throw new CountersignError('closed', 'startWorker: this runtime is closed.');
   const starting = queue(work);
   let stopping: Promise<void> | undefined;
   const stop: Stop = () =>
@@ -40,13 +40,13 @@ export async function startWorker(runtime: ToolRuntime, options: WorkerOptions =
         (drain) => drain(),
         () => {},
       )
-      .finally(() => env.beforeClose.delete(stop)));
+      .finally(() => services.lifecycle.beforeClose.delete(stop)));
   // Before the store closes: a pool does not end while the queue listens on one of its connections.
-  env.beforeClose.add(stop);
+  services.lifecycle.beforeClose.add(stop);
   try {
     await starting;
   } catch (error) {
-    env.beforeClose.delete(stop);
+    services.lifecycle.beforeClose.delete(stop);
     throw error;
   }
   return { stop };

@@ -1,31 +1,31 @@
 import type { ErrorCode } from '@countersign/core';
 import type { QueueClient } from '../ports/queue.js';
 import type { ToolRuntime } from '../runtime.js';
-import type { Environment } from '../setup/environment.js';
+import type { Needs } from '../setup/services.js';
 import { inCleanContext } from './clean-context.js';
 
 const REMINDER_MS = 60_000;
 
 export function workOf(
   runtime: ToolRuntime,
-  env: Environment,
+  services: Needs<'limits' | 'report'>,
   settings: Pick<QueueClient, 'concurrency' | 'pollIntervalMs'>,
 ): QueueClient {
   let reportedAt = -Infinity;
   return {
     ...settings,
-    leaseMs: Math.max(env.limits.timeoutMs, 1000),
-    report: (error) => void env.report(error),
+    leaseMs: services.limits.leaseMs,
+    report: (error) => void services.report(error),
     resume: (sessionId) =>
       inCleanContext(() => runtime.resume(sessionId)).then(
         () => undefined,
         // A session that has been removed needs nothing more.
-        (error: unknown) => (isCoded(error, 'not_found') ? undefined : env.report(error, { sessionId })),
+        (error: unknown) => (isCoded(error, 'not_found') ? undefined : services.report(error, { sessionId })),
       ),
     reportOutage(error) {
       if (performance.now() - reportedAt < REMINDER_MS) return;
       reportedAt = performance.now();
-      env.report(error);
+      services.report(error);
     },
   };
 }

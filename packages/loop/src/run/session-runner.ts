@@ -1,14 +1,18 @@
-import type { Principal, ToolSpec } from '@countersign/core';
-import { offeredTools } from '../call/authorize.js';
+import type { Delegation, Principal, ToolSpec } from '@countersign/core';
+import type { CallSite, Requester } from '../call/call-site.js';
+import { offeredTools } from '../call/offered-tools.js';
+import { openChild } from '../delegation/delegation.js';
 import type { Journal } from '../journal/journal.js';
+import type { CallDelegated, Outcome } from '../log/log-event.js';
 import { requirePrincipal, sameIdentity } from '../log/principal.js';
-import type { Environment } from '../setup/environment.js';
+import type { Services } from '../setup/services.js';
 import type { CallState } from '../state/call.js';
 import type { SessionState } from '../state/session.js';
+import type { SessionTree } from '../state/tree.js';
 import type { ApprovalRequest } from '../views/approval-request.js';
 import type { EventListener, RuntimeEvent } from '../views/public-events.js';
 
-export interface DriveOptions {
+export interface OperationOptions {
   /** Cancels the model request and the running calls, and stops the run. */
   readonly signal?: AbortSignal;
   /**
@@ -20,37 +24,31 @@ export interface DriveOptions {
   readonly onEvent?: EventListener;
 }
 
-/** Under this, the lease's renewals would outnumber the session's own appends. */
-const MIN_PATIENCE_MS = 1000;
-
 const GONE = Symbol('gone');
 
 /** One process carrying one session forward, for as long as there is something that it can do. */
-export class Drive {
+export class SessionRunner implements CallSite {
   readonly signal: AbortSignal | undefined;
   /** Aborts with `signal`, and also when the caller stops listening. That starts nothing new, and lets handlers finish. */
   readonly halt: AbortSignal | undefined;
-  /** How long checks may take, and how long a silent process is taken to be alive. */
-  readonly patienceMs: number;
   /** The run whose principal the caller has just vouched for. */
   ownRunId: string | undefined;
   /** The caller, when they are here to repeat a keyed call. */
-  present: Principal | undefined;
-  /** By delegated call, the drive of its child session. */
-  readonly children = new Map<string, Drive>();
+  currentCaller: Principal | undefined;
+  /** By delegated call, the runner of its child session. */
+  readonly children = new Map<string, SessionRunner>();
   private offer: { readonly runId: string; readonly tools: Promise<ToolSpec[]> } | undefined;
 
   constructor(
-    readonly env: Environment,
+    readonly services: Services,
     readonly journal: Journal,
-    readonly options: DriveOptions,
+    readonly options: OperationOptions,
     abandoned?: AbortSignal,
   ) {
     this.signal = options.signal;
     this.halt =
       options.signal && abandoned ? AbortSignal.any([options.signal, abandoned]) : (options.signal ?? abandoned);
-    this.patienceMs = Math.max(env.limits.timeoutMs, MIN_PATIENCE_MS);
-    journal.leaseMs = this.patienceMs;
+    journal.leaseMs = services.limits.leaseMs;
   }
 
   get state(): SessionState {
@@ -62,20 +60,31 @@ export class Drive {
   }
 
   emit(event: RuntimeEvent): void {
-    this.env.emit(event, this.options.onEvent);
+    this.services.announcer.emit(event, this.options.onEvent);
   }
 
-  /** The principal that a call runs as, then any later view of them that must also be authorised. Undefined if gone. */
-  async principalsOf(call: CallState): Promise<(Principal | undefined)[] | undefined> {
+  tree(): SessionTree {
+    return [this.state];
+  }
+
+  delegate(
+    call: CallState,
+    principal: Principal | undefined,
+    delegation: Delegation,
+  ): Promise<CallDelegated | Outcome> {
+    return openChild(this, call, principal, delegation);
+  }
+
+  async requesterOf(call: CallState): Promise<Requester | undefined> {
     const requester = call.request ? call.request.requester : call.requester;
     const isVouchedFor = !call.request && this.ownRunId === this.state.run.id;
-    if (isVouchedFor) return [requester];
+    if (isVouchedFor) return { principal: requester, views: [requester] };
     const current = await this.refresh(requester);
     if (current === GONE) return undefined;
     // With no way to ask who they are now, the next best is who they were when last seen.
-    const lastSeen = this.present ?? this.state.principal;
-    const isSame = this.env.options.refreshPrincipal ?? JSON.stringify(lastSeen) === JSON.stringify(current);
-    return isSame ? [current] : [current, lastSeen];
+    const lastSeen = this.currentCaller ?? this.state.principal;
+    const isSame = this.services.options.refreshPrincipal ?? JSON.stringify(lastSeen) === JSON.stringify(current);
+    return { principal: current, views: isSame ? [current] : [current, lastSeen] };
   }
 
   /** The tools to show the model. Worked out once a run: each call is authorised again anyway. */
@@ -83,16 +92,16 @@ export class Drive {
     const { run, principal, sandbox } = this.state;
     const list = async (): Promise<ToolSpec[]> => {
       const current = this.ownRunId === run.id ? principal : await this.refresh(principal);
-      return current === GONE ? [] : offeredTools(this.env, current, { agent: run.agent, sandbox: sandbox?.name });
+      return current === GONE ? [] : offeredTools(this.services, current, { agent: run.agent, sandbox: sandbox?.name });
     };
     if (this.offer?.runId !== run.id) this.offer = { runId: run.id, tools: list() };
     return this.offer.tools;
   }
 
   private async refresh(stored: Principal | undefined): Promise<Principal | undefined | typeof GONE> {
-    const { refreshPrincipal } = this.env.options;
+    const { refreshPrincipal } = this.services.options;
     if (!stored || !refreshPrincipal) return stored;
-    const given = await this.env.runAs(stored, async () => refreshPrincipal(stored));
+    const given = await this.services.runAs(stored, async () => refreshPrincipal(stored));
     const current = given ? requirePrincipal(given, 'The result of refreshPrincipal') : undefined;
     return current && sameIdentity(current, stored) ? current : GONE;
   }

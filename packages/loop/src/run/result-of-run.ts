@@ -1,42 +1,22 @@
-import type { Session, Usage } from '@countersign/core';
 import { sessionViewOf } from '../call/session-view.js';
-import type { StopReason } from '../log/log-event.js';
 import { phaseOf, type Phase } from '../state/call.js';
-import { openCalls, parkedOn, type SessionState } from '../state/session.js';
-import { approvalRequestOf, type ApprovalRequest } from '../views/approval-request.js';
+import { callsIn, openCalls, parkedOn, type SessionState } from '../state/session.js';
+import { approvalRequestOf } from '../views/approval-request.js';
 import { callResultOf, type CallResult } from '../views/call-result.js';
-import type { Drive } from './drive.js';
+import type { RunResult, RunStatus } from '../views/run-result.js';
+import type { SessionRunner } from './session-runner.js';
 
-export type RunStatus = 'done' | 'waiting' | 'running' | 'unknown' | 'stopped';
-
-export interface RunResult {
-  readonly sessionId: string;
-  /** `running` means in another process. `unknown` means parked until a call is settled. */
-  readonly status: RunStatus;
-  /** Why the run stopped. */
-  readonly reason?: StopReason;
-  /** The model's latest reply in this run. */
-  readonly text: string;
-  /** The latest run's calls, and those of earlier runs that were open when it began. */
-  readonly calls: readonly CallResult[];
-  /** The requests that wait for a decision, here and in child sessions. */
-  readonly approvals: readonly ApprovalRequest[];
-  readonly session: Session;
-  /** Of the latest run, with its resumes. */
-  readonly usage: Usage;
-}
-
-export function runResultOf({ env, state, children }: Drive): RunResult {
+export function runResultOf({ services, state, children }: SessionRunner): RunResult {
   const { run } = state;
-  const now = Date.now();
+  const now = services.clock.now();
   const open = openCalls(state, 'delegated').filter(({ id }) => children.has(id));
   const below = new Map(open.map(({ id }) => [id, runResultOf(children.get(id)!)]));
-  const calls = run.calls.map((call) =>
+  const calls = callsIn(state, run.callIds).map((call) =>
     withChild(callResultOf(call), phaseOf(call) === 'delegated', below.get(call.id)),
   );
   const status = statusOf(
     state,
-    calls.filter(({ callId }) => phaseOf(state.calls.get(callId)!) === 'delegated'),
+    calls.filter(({ callId }) => phaseOf(state.calls[callId]!) === 'delegated'),
   );
   return {
     sessionId: state.id,
@@ -48,7 +28,7 @@ export function runResultOf({ env, state, children }: Drive): RunResult {
       ...openCalls(state, 'pending').map((call) => approvalRequestOf(call, now)),
       ...[...below.values()].flatMap(({ approvals }) => approvals),
     ],
-    session: sessionViewOf(env, state),
+    session: sessionViewOf(services, state),
     usage: { ...run.usage },
   };
 }

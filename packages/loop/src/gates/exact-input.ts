@@ -1,0 +1,26 @@
+import { matchesSnapshot, pinInput, snapshotOf } from '../input/pin-input.js';
+import { sensitivePaths } from '../input/sensitive-paths.js';
+import { denied } from '../log/outcomes.js';
+import { requestedInput } from '../state/approval.js';
+import { PASS, refuse, type Gate } from './gate.js';
+
+/** Makes sure that the log holds exactly the input that the handler will get. */
+export const exactInputGate: Gate = ({ limits }, { call, tool, valid }, willAsk) => {
+  if (willAsk) return PASS;
+  const approved = requestedInput(call);
+  if (approved) {
+    if (matchesSnapshot(valid.input, approved.input)) return PASS;
+    return refuse(denied(limits, 'changed', 'its input is no longer the one that was approved.'));
+  }
+  const repairs = valid.repairs.length > 0 && { repairs: valid.repairs };
+  // A call that may run twice under one key is pinned, so that it does so with one input.
+  if (tool.spec.idempotent && !tool.spec.readOnly) {
+    return {
+      kind: 'pass',
+      claim: { ...pinInput(tool, valid.arguments, valid.input), fingerprint: tool.fingerprint, ...repairs },
+    };
+  }
+  const input = snapshotOf(valid.input);
+  const sensitive = tool.hasSensitive && { sensitive: sensitivePaths(tool.spec, input) };
+  return { kind: 'pass', claim: { input, ...sensitive, ...repairs } };
+};
