@@ -18,24 +18,48 @@ const arrows = {
   cli: ['loop', 'decorators', 'mcp'],
 };
 
+/** The folders of `loop`. Each may import its own layer and those before it, type imports included. */
+const loopLayers = [
+  ['ports'],
+  ['log'],
+  ['state'],
+  ['views'],
+  ['journal'],
+  ['setup'],
+  ['input'],
+  ['gates'],
+  ['call'],
+  ['approvals', 'audit'],
+  ['delegation', 'run'],
+];
+
 const restrict = (...patterns) => ({ 'no-restricted-imports': ['error', { patterns }] });
 const byPath = {
   regex: `^(\\.\\./)+(packages/)?(${Object.keys(arrows).join('|')})/(src|dist)/`,
   message: 'Import another package by its name.',
 };
 
-function followArrows([name, others]) {
+function followArrows([name, others], folder = '', ...more) {
   const allowed = name === 'core' ? [] : ['core', ...others];
   const outside = `@countersign/(?!(${allowed.join('|')})($|/))`;
   const message = `${name} may import only: ${allowed.join(', ') || 'no other package'}. See docs/architecture.md.`;
   const dynamic = `ImportExpression[source.value=/^${outside.replaceAll('/', '\\x2F')}/]`;
   return {
-    files: [`packages/${name}/src/**`],
+    files: [`packages/${name}/src/${folder}**`],
     rules: {
-      ...restrict({ regex: `^${outside}`, message }, byPath),
+      ...restrict({ regex: `^${outside}`, message }, byPath, ...more),
       'no-restricted-syntax': ['error', { selector: dynamic, message }],
     },
   };
+}
+
+function followLayers(layer, index) {
+  const allowed = loopLayers.slice(0, index + 1).flat();
+  const upward = {
+    regex: `^(\\.\\./)+(?!\\.\\./|(${allowed.join('|')})/)`,
+    message: `This folder of loop may import only: ${allowed.join(', ')}. See docs/architecture.md.`,
+  };
+  return layer.map((folder) => followArrows(['loop', arrows.loop], `${folder}/`, upward));
 }
 
 export default defineConfig(
@@ -53,7 +77,8 @@ export default defineConfig(
     files: ['{packages,examples}/*/src/**/*.ts'],
     rules: { '@typescript-eslint/explicit-module-boundary-types': 'error' },
   },
-  Object.entries(arrows).map(followArrows),
+  Object.entries(arrows).map((entry) => followArrows(entry)),
+  loopLayers.map(followLayers),
   {
     files: ['examples/*/src/**'],
     rules: restrict(
