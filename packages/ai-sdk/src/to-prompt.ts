@@ -1,7 +1,8 @@
 import type { AssistantPart, Message, ModelRequest } from '@countersign/core';
-import { wireArguments, wireCallIds, wireName } from '@countersign/core/internal';
+import { wireArguments, wireName } from '@countersign/core/internal';
 import { fromOpaque } from './opaque-parts.js';
 import type { AiSdkLanguageModel, PromptMessage, PromptPart } from './specification.js';
+import { wireCallIds } from './wire-call-ids.js';
 
 type AssistantMessage = Extract<Message, { role: 'assistant' }>;
 type ToolMessage = Extract<Message, { role: 'tool' }>;

@@ -1,6 +1,6 @@
 import { describe, expect, it } from '@jest/globals';
 import { defineTool, ToolNameConflictError, type JsonSchema } from '@countersign/core';
-import { wireArguments, wireCallIds, wireName, wireTools } from '@countersign/core/internal';
+import { wireArguments, wireName, wireTools } from '@countersign/core/internal';
 import fc from 'fast-check';
 import { wireSchema } from '../src/wire/wire-schema.js';
 
@@ -33,31 +33,6 @@ describe('wire names', () => {
 
   it('refuses two tools with one wire name', () => {
     expect(() => wireTools([tool('a.b'), tool('a.b')])).toThrow(ToolNameConflictError);
-  });
-});
-
-describe('wire call ids', () => {
-  it('keeps the first use of a valid id', () => {
-    expect(wireCallIds()({ callId: 'ours', providerCallId: 'toolu_01' })).toBe('toolu_01');
-  });
-
-  it('are valid, unique, and unchanged by later calls', () => {
-    const providerId = fc.option(fc.constantFrom('a', 'b', '', 'functions.f:0', 'x'.repeat(41)), { nil: undefined });
-    fc.assert(
-      fc.property(fc.array(providerId), (providerIds) => {
-        const calls = providerIds.map((providerCallId, index) => ({ callId: `c${index}`, providerCallId }));
-        const ids = calls.map(wireCallIds());
-        expect(new Set(ids).size).toBe(calls.length);
-        for (const id of ids) expect(id).toMatch(/^[\w-]{1,40}$/);
-        expect(structuredClone(calls.slice(0, -1)).map(wireCallIds())).toEqual(ids.slice(0, -1));
-      }),
-    );
-  });
-
-  it('stay unique when a provider happens to use the id that would be made up', () => {
-    const madeUp = wireCallIds()({ callId: 'second' });
-    const ids = [{ callId: 'first', providerCallId: madeUp }, { callId: 'second' }].map(wireCallIds());
-    expect(new Set(ids).size).toBe(2);
   });
 });
 

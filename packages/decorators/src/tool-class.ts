@@ -1,13 +1,5 @@
 import type { DefinedTool, ToolContext } from '@countersign/core';
-import {
-  declaredApprovals,
-  defineToolAt,
-  placeOf,
-  recordFunction,
-  requireTools,
-  TOOLS,
-  withApprovals,
-} from '@countersign/core/internal';
+import { defineClassTool, placeOf, recordFunction, TOOLS } from '@countersign/core/internal';
 import { lineageOf } from './model/members.js';
 import type { Class } from './model/types.js';
 import { completeOptions, type Options } from './tool-options.js';
@@ -41,8 +33,8 @@ function toolsOfClass(this: Class): DefinedTool[] {
     ...completeOptions({ ...own, inputSchema: this }, place),
     handler: (input: Executable, ctx: ToolContext) => input.execute(ctx),
   };
-  const approvals = [...layers.map(({ approval }) => approval), ...declaredApprovals(prototype, 'execute')];
-  return [defineToolAt(place, withApprovals(options, approvals))];
+  const inherited = layers.map(({ approval }) => approval);
+  return [defineClassTool({ target: prototype, member: 'execute', place }, options, inherited)];
 }
 
 function checkClass(type: Class, place: string, options: Options): void {
@@ -63,7 +55,6 @@ function checkClass(type: Class, place: string, options: Options): void {
   if (Reflect.hasMetadata(HAS_TOOL_METHODS, prototype)) {
     throw new TypeError(`${place}: @Tool is on the class and on a method. Keep it on one of them.`);
   }
-  requireTools(prototype, ['execute']);
 }
 
 function refuseInstance(this: object): never {

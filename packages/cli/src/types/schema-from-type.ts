@@ -1,10 +1,11 @@
 import { existsSync } from 'node:fs';
 import { resolve } from 'node:path';
 import type { JsonSchema } from '@countersign/core';
-import { branchesOf, checkOptions, is, loadPeer, type OptionRules } from '@countersign/core/internal';
+import { checkOptions, is, loadPeer, type OptionRules } from '@countersign/core/internal';
 import type ts from 'typescript';
 import { describeDiagnostic, readConfig, readingOptions, resolveAlias, type TypeView } from './compiler.js';
 import { generateSchema, type Library } from './generate-schema.js';
+import { shapesOfSchema } from './shapes.js';
 import { tidySchema } from './tidy-schema.js';
 
 export interface SchemaFromTypeOptions {
@@ -47,8 +48,7 @@ export async function schemaFromType(options: SchemaFromTypeOptions): Promise<Js
 
   const symbol = findType({ ts, checker: program.getTypeChecker() }, source, type, file);
   const schema = tidySchema(generateSchema(library, program, symbol, type)) as JsonSchema;
-  const isObjectOnly = [...branchesOf(schema, schema)].every((one) => one.type === 'object' || one.anyOf || one.$ref);
-  if (!isObjectOnly) {
+  if (!shapesOfSchema(schema, schema).every(({ kind }) => kind === 'object')) {
     throw new TypeError(`${type}: a tool's input must be an object. Give the value a name, as in { value: ${type} }.`);
   }
   return { type: 'object', ...schema };

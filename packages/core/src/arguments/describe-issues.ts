@@ -1,4 +1,4 @@
-import { shorten } from './format-path.js';
+import { shorten } from '../shorten.js';
 import type { Issue } from './types.js';
 
 /** The error that the model reads. */

@@ -1,8 +1,8 @@
 import type { ErrorObject } from 'ajv/dist/2020.js';
 import type { JsonValue } from '../json.js';
+import { shorten } from '../shorten.js';
 import { typeOf, type CompiledSchema } from './compiled-schema.js';
 import type { Rule } from './extract-rules.js';
-import { shorten } from './format-path.js';
 import { nearestName } from './nearest-name.js';
 import { leafBranches } from './narrow-union.js';
 import { exactNumber, JSON_NUMBER, MAX_INTEGER, WOULD_ROUND } from './numbers.js';

@@ -1,7 +1,8 @@
 import type { JsonValue } from '../json.js';
 import type { StandardIssue } from '../schema/standard-schema.js';
+import { shorten } from '../shorten.js';
 import { distinctIssues, MOST_ISSUES, type Fault } from './find-faults.js';
-import { formatPath, shorten } from './format-path.js';
+import { formatPath } from './format-path.js';
 import { withHint } from './spelling-hint.js';
 import type { Issue } from './types.js';
 

@@ -1,7 +1,7 @@
-import { shorten } from '../arguments/format-path.js';
 import { nearestName } from '../arguments/nearest-name.js';
 import { CountersignError, type ErrorCode } from '../errors.js';
 import { isObject } from '../json.js';
+import { shorten } from '../shorten.js';
 import { snakeCase } from '../tool/snake-case.js';
 import type { OptionRules } from './rules.js';
 

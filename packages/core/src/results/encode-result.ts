@@ -1,3 +1,4 @@
+import { head } from '../shorten.js';
 import { toJsonValue } from './to-json-value.js';
 import { formatOfOutput, type ToolOutput } from './tool-output.js';
 
@@ -12,16 +13,6 @@ export function encodeResult(value: unknown): EncodedResult {
   const format = formatOfOutput(value);
   if (format) return { format, text: (value as ToolOutput).content };
   return { format: 'json', text: JSON.stringify(toJsonValue(value, 'result')) };
-}
-
-/** The start of a text, never ending in half of a surrogate pair. */
-function head(text: string, length: number): string {
-  const cut = text.slice(0, Math.max(0, length));
-  return /[\ud800-\udbff]$/.test(cut) ? cut.slice(0, -1) : cut;
-}
-
-export function shorten(text: string, maxChars: number): string {
-  return text.length <= maxChars ? text : `${head(text, maxChars - 1)}…`;
 }
 
 /** A result of more than `maxChars`, as valid JSON of at most that length which says that it was cut. */

@@ -62,14 +62,24 @@ export function toolMethodsOf(target: object, guard: (work: () => void) => void 
   return methods;
 }
 
+/** The tool of a class that has one, run by `member`. It takes `inherited` policies, and those of `@Approval`. */
+export function defineClassTool(
+  { target, member, place }: { target: object; member: string; place: string },
+  options: object,
+  inherited: readonly unknown[] = [],
+): DefinedTool {
+  requireTools(target, [member]);
+  return defineToolAt(place, withApprovals(options, [...inherited, ...declaredApprovals(target, member)]));
+}
+
 /** The options, with further layers of policy. */
-export function withApprovals(options: object, layers: readonly unknown[]): object {
+function withApprovals(options: object, layers: readonly unknown[]): object {
   const all = [(options as { approval?: unknown }).approval, ...layers].filter((layer) => layer !== undefined);
   return all.length > 0 ? { ...options, approval: all } : options;
 }
 
 /** Throws when `@Approval` guards a member that is not one of `tools`: its author believes in a gate that is not there. */
-export function requireTools(target: object, tools: readonly (string | symbol)[]): void {
+function requireTools(target: object, tools: readonly (string | symbol)[]): void {
   const stray = membersWithApproval(target).filter((member) => !tools.includes(member));
   if (stray.length === 0) return;
   throw new TypeError(
@@ -85,13 +95,12 @@ function bindMethod(instance: object, { member, place, options, argumentsFor }: 
 }
 
 function fromBaseTool(tool: BaseTool): DefinedTool {
-  requireTools(tool, ['call']);
   if (typeof tool.call !== 'function') throw new TypeError(`${placeOf(tool)}: add a call(input, ctx) method.`);
   const fields = TOOL_OPTIONS.filter((key) => key !== 'handler').map((key) => [key, Reflect.get(tool, key)]);
   const options = Object.fromEntries(fields) as { approval?: unknown };
   if (typeof options.approval === 'function') options.approval = options.approval.bind(tool);
   const handler: Method = (input, ctx) => tool.call(input as object, ctx);
-  return defineToolAt(placeOf(tool), { ...withApprovals(options, declaredApprovals(tool, 'call')), handler });
+  return defineClassTool({ target: tool, member: 'call', place: placeOf(tool) }, { ...options, handler });
 }
 
 function fromClass(type: new () => object): DefinedTool {

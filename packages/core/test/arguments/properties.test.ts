@@ -1,6 +1,6 @@
 import { describe, expect, it } from '@jest/globals';
 import fc from 'fast-check';
-import { argumentsText, createArgumentReader, createValueChecker, sameArguments } from '../../src/arguments/index.js';
+import { argumentsText, createArgumentReader, createValueChecker, sameArguments } from '@countersign/core/internal';
 import type { ReadResult } from '../../src/arguments/types.js';
 import type { JsonSchema, JsonValue } from '../../src/json.js';
 import { DEFAULT_LIMITS } from '../../src/limits.js';

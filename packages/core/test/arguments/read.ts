@@ -1,4 +1,4 @@
-import { createArgumentReader } from '../../src/arguments/index.js';
+import { createArgumentReader } from '@countersign/core/internal';
 import type { ReadOptions, ReadResult } from '../../src/arguments/types.js';
 import type { JsonSchema } from '../../src/json.js';
 import { DEFAULT_LIMITS } from '../../src/limits.js';

@@ -1,6 +1,6 @@
 import { readFileSync } from 'node:fs';
 import { describe, expect, it } from '@jest/globals';
-import { createArgumentReader, createValueChecker, describeIssues } from '../../src/arguments/index.js';
+import { createArgumentReader, createValueChecker, describeIssues } from '@countersign/core/internal';
 import type { JsonSchema } from '../../src/json.js';
 import { DEFAULT_LIMITS } from '../../src/limits.js';
 import { outcomeOf, read, readField, REPAIRING, STRICT } from './read.js';

@@ -1,5 +1,6 @@
 import { describe, expect, it } from '@jest/globals';
-import { argumentsText, describeIssues, formatPath, nearestName, sameArguments } from '../../src/arguments/index.js';
+import { argumentsText, describeIssues, nearestName, sameArguments } from '@countersign/core/internal';
+import { formatPath } from '../../src/arguments/format-path.js';
 import { DEFAULT_LIMITS } from '../../src/limits.js';
 
 describe('argumentsText', () => {

@@ -1,6 +1,6 @@
 import { describe, expect, it, jest } from '@jest/globals';
 import { z } from 'zod';
-import { createArgumentReader } from '../../src/arguments/index.js';
+import { createArgumentReader } from '@countersign/core/internal';
 import { resolveSchema } from '../../src/schema/normalize-schema.js';
 import type { Validator } from '../../src/schema/standard-schema.js';
 import { outcomeOf, REPAIRING } from './read.js';

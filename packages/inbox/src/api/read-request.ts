@@ -1,5 +1,5 @@
 import type { JsonObject, JsonSchema } from '@countersign/core';
-import { createArgumentReader, DEFAULT_LIMITS, type ArgumentReader } from '@countersign/core/internal';
+import { createArgumentReader, DEFAULT_LIMITS, joinIssues, type ArgumentReader } from '@countersign/core/internal';
 import { HttpError, readJsonText } from '@countersign/loop/http';
 
 const readers = new WeakMap<JsonSchema, ArgumentReader>();
@@ -11,8 +11,7 @@ async function read(schema: JsonSchema, text: string, repair: boolean, what: str
   if (!readers.has(schema)) readers.set(schema, createArgumentReader({ json: schema }));
   const result = await readers.get(schema)!(text, { limits: { ...DEFAULT_LIMITS, argumentBytes: Infinity }, repair });
   if (result.ok) return result.arguments;
-  const issues = result.issues.slice(0, 10).map(({ path, message }) => `${path} ${message}`.trim());
-  throw invalid(`The ${what} is not valid: ${issues.join('; ')}.`);
+  throw invalid(`The ${what} is not valid: ${joinIssues(result.issues.slice(0, 10))}.`);
 }
 
 export function readQuery(params: URLSearchParams, schema: JsonSchema): Promise<JsonObject> {

@@ -1,6 +1,7 @@
 import type { JsonSchema, JsonValue, SchemaSource, StandardSchema } from '@countersign/core';
 import {
   createValueChecker,
+  joinIssues,
   resolveSchema,
   type ResolvedSchema,
   type StandardIssue,
@@ -50,7 +51,7 @@ function validatorOf({ json, validate, convert }: ResolvedSchema): Validator | u
   if (validate || !convert) return validate;
   const check = createValueChecker(json);
   return (value) => {
-    const issues = check(value as JsonValue).map(({ path, message }) => ({ message: `${path} ${message}`.trim() }));
+    const issues = check(value as JsonValue).map((issue) => ({ message: joinIssues([issue]) }));
     return issues.length > 0 ? { issues } : convert(value);
   };
 }
