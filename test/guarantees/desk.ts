@@ -16,6 +16,9 @@ export const staffOf = (tenant) => ({
 /** A call's arguments as a model writes them. A payment over 100 needs a manager. */
 export const payment = (amount, more = {}) => JSON.stringify({ account: 'north', amount, card: CARD, ...more });
 
+// Shared by the desks, since each one that has been used slows every later promise.
+const context = new AsyncLocalStorage();
+
 export class Desk {
   /** The effects. */
   paid = [];
@@ -23,7 +26,7 @@ export class Desk {
   errors = [];
   /** Each time that the app's code ran: which step, for whose call, and what the async context held. */
   steps = [];
-  context = new AsyncLocalStorage();
+  context = context;
   store = memoryStore();
   /** The step that throws, as when its database is down. */
   brokenStep = undefined;
