@@ -1,8 +1,8 @@
 import type { Model, ModelReply, ModelRequest, ToolSpec } from '@countersign/core';
-import { cloneJson, wireTools, type WireTarget, type WireTools } from '@countersign/core/internal';
+import { checkOptions, cloneJson, wireTools, type WireTarget, type WireTools } from '@countersign/core/internal';
 import { checkModel } from './check-model.js';
 import { chooseTarget } from './choose-target.js';
-import { checkOptions, type AiSdkModelOptions } from './options.js';
+import { MODEL_RULES, type AiSdkModelOptions } from './options.js';
 import { readReply } from './read-reply.js';
 import { withRetries } from './retry.js';
 import type { AiSdkLanguageModel, StreamPart } from './specification.js';
@@ -15,7 +15,7 @@ interface Offer extends WireTools {
 /** Makes a Countersign model from an AI SDK provider's language model. A mistake in either argument throws here. */
 export function aiSdkModel(model: AiSdkLanguageModel, options: AiSdkModelOptions = {}): Model {
   checkModel(model);
-  checkOptions(options);
+  checkOptions('aiSdkModel', options, MODEL_RULES);
   const { maxRetries, retryDelayMs, maxRetryDelayMs, onRetry, onWarning, target, strict, ...settings } = options;
   const retrySettings = { maxRetries, retryDelayMs, maxRetryDelayMs, onRetry };
   const { provider, modelId, specificationVersion: version } = model;

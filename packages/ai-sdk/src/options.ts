@@ -1,5 +1,5 @@
 import type { ToolTarget } from '@countersign/core';
-import { isObject, LONGEST_TIMER_MS, TOOL_TARGETS } from '@countersign/core/internal';
+import { is, LONGEST_TIMER_MS, TOOL_TARGETS, type OptionRule, type OptionRules } from '@countersign/core/internal';
 
 /** Passed to the provider with every request. Each means what it means in the AI SDK. */
 interface CallSettings {
@@ -37,50 +37,29 @@ export interface AiSdkModelOptions extends CallSettings, RetrySettings {
   readonly onWarning?: (warning: unknown) => void;
 }
 
-type Rule = readonly [expected: string, test: (value: unknown) => boolean];
-
-const wholeNumberFrom = (least: number): Rule => [
-  `a whole number, ${least} or more`,
-  (value) => Number.isInteger(value) && (value as number) >= least,
-];
-const NUMBER: Rule = ['a number', Number.isFinite];
-const FUNCTION: Rule = ['a function', (value) => typeof value === 'function'];
-const DELAY: Rule = [
+const NUMBER: OptionRule = [Number.isFinite, 'a number'];
+const DELAY: OptionRule = [
+  (value: unknown): boolean => typeof value === 'number' && value >= 0 && value <= LONGEST_TIMER_MS,
   `a number of milliseconds from 0 to ${LONGEST_TIMER_MS}`,
-  (value) => typeof value === 'number' && value >= 0 && value <= LONGEST_TIMER_MS,
 ];
 
-const RULES: Record<keyof AiSdkModelOptions, Rule> = {
-  maxOutputTokens: wholeNumberFrom(1),
+export const MODEL_RULES: OptionRules<AiSdkModelOptions> = {
+  maxOutputTokens: is.wholeNumber(1),
   temperature: NUMBER,
   topP: NUMBER,
   topK: NUMBER,
   presencePenalty: NUMBER,
   frequencyPenalty: NUMBER,
-  stopSequences: ['a list of strings', (value) => Array.isArray(value) && value.every((s) => typeof s === 'string')],
-  seed: ['a whole number', Number.isInteger],
-  reasoning: ['an effort such as "low"', (value) => typeof value === 'string'],
-  headers: ['an object of header values', isObject],
-  providerOptions: [
-    'an object keyed by provider, such as { openai: { store: false } }',
-    (value) => isObject(value) && Object.values(value).every(isObject),
-  ],
-  maxRetries: wholeNumberFrom(0),
+  stopSequences: is.listOf(is.text, 'a list of strings'),
+  seed: [Number.isInteger, 'a whole number'],
+  reasoning: is.text,
+  headers: is.object,
+  providerOptions: is.objectOf(is.object, 'an object keyed by provider, such as { openai: { store: false } }'),
+  maxRetries: is.wholeNumber(0),
   retryDelayMs: DELAY,
   maxRetryDelayMs: DELAY,
-  onRetry: FUNCTION,
-  onWarning: FUNCTION,
-  target: [`one of ${TOOL_TARGETS.join(', ')}`, (value) => TOOL_TARGETS.includes(value as ToolTarget)],
-  strict: ['true or false', (value) => typeof value === 'boolean'],
+  onRetry: is.function,
+  onWarning: is.function,
+  target: is.oneOf(TOOL_TARGETS),
+  strict: is.flag,
 };
-
-export function checkOptions(options: unknown): void {
-  if (!isObject(options)) throw new TypeError('aiSdkModel: the options must be an object.');
-  for (const [name, value] of Object.entries(options)) {
-    if (!Object.hasOwn(RULES, name)) {
-      throw new TypeError(`aiSdkModel: "${name}" is not an option. The options are: ${Object.keys(RULES).join(', ')}.`);
-    }
-    const [expected, test] = RULES[name as keyof AiSdkModelOptions];
-    if (value !== undefined && !test(value)) throw new TypeError(`aiSdkModel: ${name} must be ${expected}.`);
-  }
-}

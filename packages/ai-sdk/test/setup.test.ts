@@ -28,7 +28,7 @@ describe('aiSdkModel', () => {
   });
 
   it.each<[object, RegExp]>([
-    [{ maxTokens: 5 }, /"maxTokens" is not an option.*maxOutputTokens/],
+    [{ maxTokens: 5 }, /no option "maxTokens".*maxOutputTokens/],
     [{ maxRetries: -1 }, /maxRetries must be a whole number/],
     [{ temperature: '0.2' }, /temperature must be a number/],
     [{ maxRetryDelayMs: Infinity }, /maxRetryDelayMs must be/],

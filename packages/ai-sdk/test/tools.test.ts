@@ -159,3 +159,7 @@ it('passes cancellation to the handler', async () => {
 it.each([{ user: clerk }, { conversationId: '' }])('refuses the options %j', async (options) => {
   await expect(aiSdkTools(desk().deploy(), options)).rejects.toMatchObject({ code: 'invalid_request' });
 });
+
+it('refuses a misspelt principal in resumeMessages', async () => {
+  await expect(resumeMessages(desk().deploy(), [], { principle: clerk })).rejects.toThrow(/Did you mean "principal"/);
+});

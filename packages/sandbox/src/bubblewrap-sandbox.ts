@@ -2,9 +2,10 @@ import { existsSync, lstatSync, readdirSync, readFileSync, readlinkSync, realpat
 import { homedir, tmpdir } from 'node:os';
 import { dirname, isAbsolute, join, posix } from 'node:path';
 import { CountersignError, type SandboxBackend } from '@countersign/core';
+import { checkOptions, is, type OptionRule, type OptionRules } from '@countersign/core/internal';
 import { hostBackend } from './host/host-backend.js';
 import { canPinDirectories } from './host/locate.js';
-import { checkOptions, isPath, type HostSandboxOptions } from './host/options.js';
+import { HOST_RULES, isPath, type HostSandboxOptions } from './host/options.js';
 import { runProcess, SUPERVISOR, type Launch } from './host/run-process.js';
 
 export interface BubblewrapSandboxOptions extends HostSandboxOptions {
@@ -29,7 +30,12 @@ const SYSTEM_PATHS = [
 // No --new-session: the launch has a session of its own with no terminal, and must stay in the group that is ended.
 const ISOLATION = ['--unshare-all', '--unshare-user', '--disable-userns', '--cap-drop', 'ALL', '--die-with-parent'];
 
-const isAbsolutePath = (value: unknown): boolean => isPath(value) && isAbsolute(value);
+const ABSOLUTE_PATH: OptionRule = [(value) => isPath(value) && isAbsolute(value), 'an absolute path'];
+const RULES: OptionRules<BubblewrapSandboxOptions> = {
+  ...HOST_RULES,
+  readOnlyPaths: is.listOf(ABSOLUTE_PATH, 'a list of absolute paths'),
+  executable: ABSOLUTE_PATH,
+};
 
 const failure = (reason: string): Error =>
   new CountersignError(
@@ -70,10 +76,7 @@ function librariesOf(node: string): string[] {
 
 /** Isolation on Linux: commands see the system's programs and the workspace, write only there, and have no network. */
 export function bubblewrapSandbox(options: BubblewrapSandboxOptions = {}): SandboxBackend {
-  checkOptions('bubblewrapSandbox', options, {
-    readOnlyPaths: [(value) => Array.isArray(value) && value.every(isAbsolutePath), 'a list of absolute paths'],
-    executable: [isAbsolutePath, 'an absolute path'],
-  });
+  checkOptions('bubblewrapSandbox', options, RULES, { code: 'invalid_setup' });
   const { executable = 'bwrap', readOnlyPaths = [] } = options;
   const env = {
     PATH: `${posix.dirname(NODE)}:/usr/local/bin:/usr/bin:/bin`,

@@ -1,28 +1,33 @@
 import { ToolError, type SandboxOperation } from '@countersign/core';
-import { isObject, LONGEST_TIMER_MS } from '@countersign/core/internal';
+import {
+  is,
+  isObject,
+  LONGEST_TIMER_MS,
+  optionMistakes,
+  type OptionRule,
+  type OptionRules,
+} from '@countersign/core/internal';
 
-type Rule = readonly [holds: (value: unknown) => boolean, expected: string];
-
-const optional = ([holds, expected]: Rule): Rule => [(value) => value === undefined || holds(value), expected];
-const oneOf = (...values: unknown[]): Rule => [(value) => values.includes(value), `one of ${values.join(', ')}`];
 const isText = (value: unknown): value is string => typeof value === 'string' && !value.includes('\0');
 
-const DATA: Rule = [(value) => typeof value === 'string', 'text'];
-const SOURCE: Rule = [isText, 'text with no NUL character'];
-const PATH: Rule = [(value) => isText(value) && value.length <= 4096, 'a path of up to 4096 characters, with no NUL'];
-const ENCODING = optional(oneOf('utf-8', 'base64'));
-const TIMEOUT = optional([
+const SOURCE = is.required([isText, 'text with no NUL character']);
+const PATH: OptionRule = [
+  (value) => isText(value) && value.length <= 4096,
+  'a path of up to 4096 characters, with no NUL',
+];
+const ENCODING = is.oneOf(['utf-8', 'base64']);
+const TIMEOUT: OptionRule = [
   (value) => typeof value === 'number' && value > 0 && value <= LONGEST_TIMER_MS,
   `milliseconds above zero, up to ${LONGEST_TIMER_MS}`,
-]);
+];
 
-const FIELDS: Record<SandboxOperation['type'], Record<string, Rule>> = {
-  'files.read': { path: PATH, encoding: ENCODING },
-  'files.write': { path: PATH, data: DATA, encoding: ENCODING },
-  'files.list': { path: optional(PATH) },
-  'files.exists': { path: PATH },
-  'commands.run': { command: SOURCE, cwd: optional(PATH), timeoutMs: TIMEOUT },
-  'code.run': { language: oneOf('javascript', 'python', 'shell'), code: SOURCE, timeoutMs: TIMEOUT },
+const FIELDS: Record<SandboxOperation['type'], OptionRules> = {
+  'files.read': { path: is.required(PATH), encoding: ENCODING },
+  'files.write': { path: is.required(PATH), data: is.required(is.text), encoding: ENCODING },
+  'files.list': { path: PATH },
+  'files.exists': { path: is.required(PATH) },
+  'commands.run': { command: SOURCE, cwd: PATH, timeoutMs: TIMEOUT },
+  'code.run': { language: is.required(is.oneOf(['javascript', 'python', 'shell'])), code: SOURCE, timeoutMs: TIMEOUT },
 };
 
 /** Throws a `ToolError` for a malformed operation. Whether a path stays in the workspace is for the backend to say. */
@@ -31,14 +36,9 @@ export function checkOperation(operation: unknown): asserts operation is Sandbox
   if (typeof type !== 'string' || !Object.hasOwn(FIELDS, type)) {
     throw new ToolError(`A sandbox operation needs a "type", one of ${Object.keys(FIELDS).join(', ')}.`);
   }
-  const fields = FIELDS[type as SandboxOperation['type']];
-  const stray = Object.keys(given).find((name) => given[name] !== undefined && !Object.hasOwn(fields, name));
-  if (stray !== undefined) {
-    throw new ToolError(`${type} has no field "${stray}". Its fields are ${Object.keys(fields).join(', ')}.`);
-  }
-  for (const [name, [holds, expected]] of Object.entries(fields)) {
-    if (!holds(given[name])) throw new ToolError(`${type}: "${name}" must be ${expected}.`);
-  }
+  const defined = Object.fromEntries(Object.entries(given).filter(([, value]) => value !== undefined));
+  const mistakes = optionMistakes(defined, FIELDS[type as SandboxOperation['type']]);
+  if (mistakes.length > 0) throw new ToolError(`${type}: ${mistakes.join(' ')}`);
   if (type === 'files.write' && given.encoding === 'base64' && !isBase64(given.data as string)) {
     throw new ToolError(`files.write: "data" is not base64. Correct it, or use the encoding utf-8.`);
   }

@@ -1,13 +1,14 @@
 import { dirname, join } from 'node:path';
 import { CountersignError, type SandboxBackend } from '@countersign/core';
+import { checkOptions } from '@countersign/core/internal';
 import { hostBackend } from './host/host-backend.js';
-import { checkOptions, type HostSandboxOptions } from './host/options.js';
+import { HOST_RULES, type HostSandboxOptions } from './host/options.js';
 
 export type LocalSandboxOptions = HostSandboxOptions;
 
 /** A folder of this machine. It is not isolation: commands have the app's own rights, so they wait for approval. */
 export function localSandbox(options: LocalSandboxOptions = {}): SandboxBackend {
-  checkOptions('localSandbox', options);
+  checkOptions('localSandbox', options, HOST_RULES, { code: 'invalid_setup' });
   const PATH = `${dirname(process.execPath)}:/usr/local/bin:/usr/bin:/bin`;
   return hostBackend(
     {

@@ -1,4 +1,6 @@
 import { defineTool, type ApprovalPolicy, type ToolSource } from '@countersign/core';
+import { checkOptions, is, type OptionRules } from '@countersign/core/internal';
+import { DEFAULT_COMMAND_MS } from './shared-options.js';
 
 /** The input of `run_command` or of `run_code`. */
 export interface RunInput {
@@ -14,7 +16,8 @@ export interface WorkspaceToolsOptions {
   readonly approval: ApprovalPolicy<RunInput>;
 }
 
-const DEFAULT_COMMAND_MS = 30_000;
+const RULES: OptionRules<WorkspaceToolsOptions> = { approval: is.anything };
+
 const LONGEST_COMMAND_MS = 120_000;
 // A command must be ended and reported before its call's deadline, after which the outcome would be `unknown`.
 const CALL_MS = LONGEST_COMMAND_MS + 30_000;
@@ -75,7 +78,9 @@ const listFiles = defineTool({
 });
 
 /** The five tools that a backend offers. They reach it through the session, so they suit any backend. */
-export function workspaceTools({ approval }: WorkspaceToolsOptions): ToolSource[] {
+export function workspaceTools(options: WorkspaceToolsOptions): ToolSource[] {
+  checkOptions('workspaceTools', options, RULES, { code: 'invalid_setup', warnUnlessNear: ['approval'] });
+  const { approval } = options;
   const runCommand = defineTool({
     name: 'run_command',
     description: 'Run a POSIX shell command in the workspace. It gets no input, and background jobs end with it.',

@@ -145,7 +145,7 @@ describeBoth((sandbox) => {
 
   it('refuses a mistaken option', () => {
     expect(() => sandbox({ rot: '.' } as never)).toThrow(/no option "rot"/);
-    expect(() => sandbox({ root: '' })).toThrow(/"root" must be/);
-    expect(() => sandbox({ maxOutputBytes: NaN })).toThrow(/"maxOutputBytes" must be/);
+    expect(() => sandbox({ root: '' })).toThrow(/root must be/);
+    expect(() => sandbox({ maxOutputBytes: NaN })).toThrow(/maxOutputBytes must be/);
   });
 });

@@ -161,6 +161,8 @@ describe('openSandbox', () => {
     { network: 'all' },
     { aproval: 'always' },
   ])('refuses the option %p', (options) => {
-    expect(() => backendWith(options as never)).toThrow(`"${Object.keys(options)[0]}"`);
+    expect(() => backendWith(options as never)).toThrow(
+      new RegExp(`^openSandbox: (there is no option ")?${Object.keys(options)[0]}`),
+    );
   });
 });

@@ -199,7 +199,7 @@ describe('catalogTools', () => {
   it.each([
     [undefined, 'nothing to search'],
     [{ tools: false }, 'nothing to search'],
-    [{ tool: true }, '"tool" is not an option'],
+    [{ tool: true }, 'no option "tool"'],
     [{ tools: { limit: 0 } }, 'from 1 to 50'],
     [{ tools: { always: 'clock' } }, 'list of tool names'],
     [{ tools: true, notes: { orders: 'Sales.' } }, 'give sqlite or postgres too'],

@@ -3,9 +3,8 @@ import { once } from 'node:events';
 import fs from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join, resolve } from 'node:path';
-import { afterAll, afterEach, beforeAll, beforeEach, describe, expect, it } from '@jest/globals';
+import { afterEach, beforeEach, describe, expect, it } from '@jest/globals';
 import Database from 'libsql';
-import ts from 'typescript';
 import { openDatabase } from '../src/sql/open-database.js';
 import { sqlTools } from '../src/sql/sql-tools.js';
 import { analyst, dba, failed, tools, until } from './sql-support.js';
@@ -265,25 +264,12 @@ describe('sqlTools', () => {
 });
 
 describe('an application on the CommonJS build', () => {
-  let app: string;
   const start = (sql: string) => {
-    const program = `require(${JSON.stringify(join(app, 'open-database.js'))})
+    const program = `require(${JSON.stringify(resolve('packages/toolkits/dist/cjs/sql/open-database.js'))})
       .openDatabase({ sqlite: process.argv[1] }, { timeoutMs: 600000 })
       .query(process.argv[2]).then(({ rows }) => console.log(JSON.stringify(rows)))`;
     return spawn(process.execPath, ['-e', program, sqlite, sql], { cwd: folder, stdio: ['ignore', 'pipe', 'inherit'] });
   };
-
-  beforeAll(() => {
-    app = fs.mkdtempSync(join(tmpdir(), 'countersign-sql-app-'));
-    const compile = (from: string, to: string) =>
-      fs.writeFileSync(join(app, to), ts.transpile(fs.readFileSync(from, 'utf8'), { module: 1, target: 9 }));
-    fs.mkdirSync(join(app, 'node_modules/@countersign'), { recursive: true });
-    fs.symlinkSync(resolve('node_modules/libsql'), join(app, 'node_modules/libsql'));
-    compile('packages/core/src/errors.ts', 'node_modules/@countersign/core.js');
-    const sources = 'packages/toolkits/src/sql';
-    for (const name of fs.readdirSync(sources)) compile(join(sources, name), name.replace(/ts$/, 'js'));
-  });
-  afterAll(() => fs.rmSync(app, { recursive: true }));
 
   it('finds libsql from any folder, and exits when it is idle', async () => {
     const parent = start('SELECT count(*) FROM orders');

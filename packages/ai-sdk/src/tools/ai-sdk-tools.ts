@@ -1,5 +1,11 @@
-import { CountersignError } from '@countersign/core';
-import { argumentsText, DEFAULT_LIMITS, wireTools } from '@countersign/core/internal';
+import {
+  argumentsText,
+  checkOptions,
+  DEFAULT_LIMITS,
+  is,
+  wireTools,
+  type OptionRules,
+} from '@countersign/core/internal';
 import type { Caller, CallOptions, CallResult, ToolRuntime } from '@countersign/loop';
 import { hostOf } from '@countersign/loop/internal';
 import { CallKeys } from './call-keys.js';
@@ -36,7 +42,14 @@ export interface AiSdkTool {
 /** The runtime applies its own. */
 const NO_LIMITS = { ...DEFAULT_LIMITS, argumentBytes: Infinity, argumentDepth: Infinity };
 
-const OPTIONS = ['principal', 'agent', 'conversationId', 'onWaiting', 'onApproval', 'onEvent'];
+const RULES: OptionRules<AiSdkToolsOptions> = {
+  principal: is.anything,
+  agent: is.anything,
+  conversationId: is.nonEmptyText,
+  onWaiting: is.anything,
+  onApproval: is.anything,
+  onEvent: is.anything,
+};
 
 /** The tools that this principal may use, for `generateText` and `streamText`. Each call goes to `runtime.call`. */
 export async function aiSdkTools(
@@ -44,7 +57,7 @@ export async function aiSdkTools(
   options: AiSdkToolsOptions = {},
 ): Promise<Record<string, AiSdkTool>> {
   const host = hostOf(runtime);
-  checkOptions(options);
+  checkOptions('aiSdkTools', options, RULES, { code: 'invalid_request' });
   const { conversationId, onWaiting, ...caller } = options;
   const wire = wireTools(await runtime.tools(caller));
   const keys = new CallKeys({ conversationId, agent: caller.agent });
@@ -86,16 +99,4 @@ export async function aiSdkTools(
     },
   ]);
   return Object.fromEntries(entries);
-}
-
-function checkOptions(options: AiSdkToolsOptions): void {
-  const stray = Object.keys(options).find((key) => !OPTIONS.includes(key));
-  if (stray !== undefined) {
-    const message = `aiSdkTools has no option "${stray}". The options are ${OPTIONS.join(', ')}.`;
-    throw new CountersignError('invalid_request', message);
-  }
-  const { conversationId } = options;
-  if (conversationId !== undefined && (typeof conversationId !== 'string' || conversationId === '')) {
-    throw new CountersignError('invalid_request', 'aiSdkTools: conversationId must be text that is not empty.');
-  }
 }

@@ -1,5 +1,5 @@
 import { CountersignError } from '@countersign/core';
-import { isObject } from '@countersign/core/internal';
+import { checkOptions, is, isObject, type OptionRules } from '@countersign/core/internal';
 import type { Caller, CallResult, ResumeOptions, ToolRuntime } from '@countersign/loop';
 import { hostOf, sameIdentity } from '@countersign/loop/internal';
 import type { HistoryMessage } from './history.js';
@@ -10,6 +10,13 @@ export interface ResumeMessagesOptions extends Omit<ResumeOptions, 'for'> {
   readonly principal?: Caller;
 }
 
+const RULES: OptionRules<ResumeMessagesOptions> = {
+  principal: is.anything,
+  signal: is.anything,
+  onApproval: is.anything,
+  onEvent: is.anything,
+};
+
 /**
  * Carries on the calls that an AI SDK history shows as open, and gives a copy with their present results. It decides
  * nothing: a call runs only if the log has its approval.
@@ -19,6 +26,7 @@ export async function resumeMessages<Message extends HistoryMessage>(
   messages: readonly Message[],
   options: ResumeMessagesOptions = {},
 ): Promise<{ messages: Message[]; calls: CallResult[] }> {
+  checkOptions('resumeMessages', options, RULES, { code: 'invalid_request', warnUnlessNear: ['principal'] });
   const calls: CallResult[] = [];
   const resumed: Message[] = [];
   for (const message of messages) {
@@ -43,12 +51,13 @@ export async function resumeMessages<Message extends HistoryMessage>(
 async function resumeOwnCall(
   runtime: ToolRuntime,
   sessionId: string,
-  { principal, ...options }: ResumeMessagesOptions,
+  { principal, signal, onApproval, onEvent }: ResumeMessagesOptions,
 ): Promise<CallResult | undefined> {
   try {
     const session = await hostOf(runtime).describeSession(sessionId);
     if (!session.call || !sameIdentity(principal, session.principal)) return undefined;
-    return (await runtime.resume(sessionId, { ...options, ...(principal && { for: principal }) })).calls[0];
+    return (await runtime.resume(sessionId, { signal, onApproval, onEvent, ...(principal && { for: principal }) }))
+      .calls[0];
   } catch (error) {
     if (error instanceof CountersignError && error.code === 'not_found') return undefined;
     throw error;

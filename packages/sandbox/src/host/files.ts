@@ -3,11 +3,12 @@ import { constants } from 'node:fs';
 import { open, opendir, type FileHandle } from 'node:fs/promises';
 import { ToolError, type SandboxOperation, type SandboxResults } from '@countersign/core';
 import { endsAsFolder } from '../check-operation.js';
+import { MAX_LISTED_ENTRIES } from '../shared-options.js';
 import { codeOf, ignoring, locate, openDirectory, systemError, type Folder, type Place } from './locate.js';
 
 type Operation<Type> = Extract<SandboxOperation, { type: Type }>;
 
-const MOST_ENTRIES = 1000;
+const DENIED = 'cannot be opened: permission denied. Change its permissions, or use another path.';
 const CHANGED = 'changed while it was being opened. Try again.';
 
 /** The system's own messages hold host paths. */
@@ -18,8 +19,8 @@ const CAUSES: Record<string, string> = {
   ENXIO: 'is not a regular file. Give the path of one that is.',
   ELOOP: 'goes through too many links. Give the path of the file itself.',
   ENAMETOOLONG: 'is too long or too deep. Use a shorter path.',
-  EACCES: 'is closed by its permissions. Change them, or use another path.',
-  EPERM: 'is closed by its permissions. Change them, or use another path.',
+  EACCES: DENIED,
+  EPERM: DENIED,
   EROFS: 'cannot be written: the workspace is read-only.',
   ENOSPC: 'cannot be written: the disk is full. Remove some files.',
   EDQUOT: 'cannot be written: the disk quota is used up. Remove some files.',
@@ -106,7 +107,7 @@ export function listFiles(
       const entries: SandboxResults['files.list']['entries'][number][] = [];
       let truncated = false;
       for await (const entry of await opendir(address)) {
-        truncated = entries.length === MOST_ENTRIES;
+        truncated = entries.length === MAX_LISTED_ENTRIES;
         if (truncated) break;
         entries.push({ name: entry.name, type: entry.isFile() ? 'file' : entry.isDirectory() ? 'directory' : 'other' });
       }

@@ -2,7 +2,7 @@ import { resolve } from 'node:path';
 import type { CommandResult, SandboxBackend, SandboxOperation } from '@countersign/core';
 import { canonicalJson } from '@countersign/core/internal';
 import { checkOperation } from '../check-operation.js';
-import { DEFAULT_MAX_FILE_BYTES, DEFAULT_MAX_OUTPUT_BYTES } from '../shared-options.js';
+import { DEFAULT_COMMAND_MS, DEFAULT_MAX_FILE_BYTES, DEFAULT_MAX_OUTPUT_BYTES } from '../shared-options.js';
 import { workspaceTools } from '../workspace-tools.js';
 import { fileExists, findDirectory, listFiles, readFile, writeFile } from './files.js';
 import type { HostSandboxOptions } from './options.js';
@@ -21,8 +21,6 @@ interface Launcher {
 }
 
 type RunOperation = Extract<SandboxOperation, { type: 'commands.run' | 'code.run' }>;
-
-const DEFAULT_TIMEOUT_MS = 30_000;
 
 // Each reads all of its program from stdin before it starts: an argument has a size limit, and shows in `ps`.
 const INTERPRETERS = {
@@ -45,7 +43,7 @@ export function hostBackend(launcher: Launcher, options: HostSandboxOptions): Sa
         ? [operation.language, operation.code]
         : (['shell', operation.command, operation.cwd] as const);
     const relative = await findDirectory({ root, seenAt: launcher.seenAt(root) }, cwd);
-    const { timeoutMs = DEFAULT_TIMEOUT_MS } = operation;
+    const { timeoutMs = DEFAULT_COMMAND_MS } = operation;
     const launch = launcher.launch(root, relative, [...SUPERVISOR, ...INTERPRETERS[language]]);
     return runProcess(launch, source, { timeoutMs, maxOutputBytes, signal });
   }

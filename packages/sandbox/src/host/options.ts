@@ -1,6 +1,6 @@
-import { CountersignError, type ApprovalPolicy } from '@countersign/core';
-import { isObject } from '@countersign/core/internal';
-import { APPROVAL, BYTES, STRINGS, type Rule } from '../shared-options.js';
+import type { ApprovalPolicy } from '@countersign/core';
+import type { OptionRules } from '@countersign/core/internal';
+import { SHARED_RULES } from '../shared-options.js';
 import type { RunInput } from '../workspace-tools.js';
 
 export interface HostSandboxOptions {
@@ -19,23 +19,4 @@ export interface HostSandboxOptions {
 export const isPath = (value: unknown): value is string =>
   typeof value === 'string' && value !== '' && !value.includes('\0');
 
-const RULES: Record<string, Rule> = {
-  root: [isPath, 'the path of a folder'],
-  approval: APPROVAL,
-  env: STRINGS,
-  maxOutputBytes: BYTES,
-  maxFileBytes: BYTES,
-};
-
-export function checkOptions(place: string, options: unknown, more: Record<string, Rule> = {}): void {
-  const refuse = (problem: string): never => {
-    throw new CountersignError('invalid_setup', `${place}: ${problem}`);
-  };
-  if (!isObject(options)) return refuse('its options must be an object, such as { root }.');
-  const rules = new Map(Object.entries({ ...RULES, ...more }));
-  for (const [name, value] of Object.entries(options)) {
-    const [holds, expected] =
-      rules.get(name) ?? refuse(`there is no option "${name}". Its options are ${[...rules.keys()].join(', ')}.`);
-    if (value !== undefined && !holds(value)) refuse(`"${name}" must be ${expected}.`);
-  }
-}
+export const HOST_RULES: OptionRules<HostSandboxOptions> = { root: [isPath, 'the path of a folder'], ...SHARED_RULES };

@@ -1,10 +1,10 @@
 import { randomUUID } from 'node:crypto';
 import { StringDecoder } from 'node:string_decoder';
 import { UnknownOutcomeError, type CommandResult } from '@countersign/core';
+import { DEFAULT_COMMAND_MS } from '../shared-options.js';
 import { locateExisting } from './locate.js';
 import { runScript, type Remote } from './script.js';
 
-const DEFAULT_TIMEOUT_MS = 30_000;
 /** How long after the deadline the server gives up on the script that enforces it. */
 const GRACE_SECONDS = 10;
 
@@ -62,7 +62,7 @@ export async function runJob(remote: Remote, job: Job, signal?: AbortSignal): Pr
   const { sandbox, home, maxOutputBytes } = remote;
   const { path: cwd } = await locateExisting(remote, job.cwd ?? '.', 'directory');
   const folder = `${home}/job-${randomUUID()}`;
-  const seconds = (job.timeoutMs ?? DEFAULT_TIMEOUT_MS) / 1000;
+  const seconds = (job.timeoutMs ?? DEFAULT_COMMAND_MS) / 1000;
   await sandbox.files.writeFiles([{ path: `${folder}/code`, data: Buffer.from(job.code), mode: 644 }]);
   signal?.throwIfAborted();
 

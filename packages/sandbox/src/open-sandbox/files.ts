@@ -1,12 +1,11 @@
 import { isUtf8 } from 'node:buffer';
 import { ToolError, type SandboxOperation, type SandboxResults } from '@countersign/core';
 import { endsAsFolder } from '../check-operation.js';
+import { MAX_LISTED_ENTRIES } from '../shared-options.js';
 import { locate, locateExisting } from './locate.js';
 import { decodeField, runScript, type Remote } from './script.js';
 
 type Operation<Type> = Extract<SandboxOperation, { type: Type }>;
-
-const MAX_ENTRIES = 1000;
 
 const LIST = `find "$1" -mindepth 1 -maxdepth 1 -printf '%f/%y\\0' | LC_ALL=C sort -z -t / -k 1,1 | head -z -n "$2" | base64`;
 const ENTRY_TYPES: Readonly<Record<string, 'file' | 'directory'>> = { f: 'file', d: 'directory' };
@@ -56,13 +55,13 @@ export async function listFiles(
   operation: Operation<'files.list'>,
 ): Promise<SandboxResults['files.list']> {
   const { path } = await locateExisting(remote, operation.path ?? '.', 'directory');
-  const [field] = await runScript(remote.sandbox, LIST, [path, MAX_ENTRIES + 1]);
+  const [field] = await runScript(remote.sandbox, LIST, [path, MAX_LISTED_ENTRIES + 1]);
   const lines = decodeField(field).split('\0').slice(0, -1);
   return {
     entries: lines
-      .slice(0, MAX_ENTRIES)
+      .slice(0, MAX_LISTED_ENTRIES)
       .map((line) => ({ name: line.slice(0, -2), type: ENTRY_TYPES[line.slice(-1)] ?? 'other' })),
-    truncated: lines.length > MAX_ENTRIES,
+    truncated: lines.length > MAX_LISTED_ENTRIES,
   };
 }
 

@@ -5,12 +5,13 @@ import {
   type SandboxOperation,
   type SandboxResults,
 } from '@countersign/core';
+import { checkOptions } from '@countersign/core/internal';
 import { checkOperation } from '../check-operation.js';
 import { DEFAULT_MAX_FILE_BYTES, DEFAULT_MAX_OUTPUT_BYTES } from '../shared-options.js';
 import { workspaceTools } from '../workspace-tools.js';
 import { runJob } from './commands.js';
 import { fileExists, listFiles, readFile, writeFile } from './files.js';
-import { checkOptions, type OpenSandboxOptions } from './options.js';
+import { OPEN_SANDBOX_RULES, type OpenSandboxOptions } from './options.js';
 import { decodeField, runScript, type Remote } from './script.js';
 import { createSandbox, findSandbox, gone, removeSandbox } from './server.js';
 
@@ -43,7 +44,7 @@ printf %s "$home" | base64
 
 /** Gives each session a container on an OpenSandbox server. Needs the package `@alibaba-group/opensandbox`. */
 export function openSandbox(options: OpenSandboxOptions): SandboxBackend {
-  checkOptions(options);
+  checkOptions('openSandbox', options, OPEN_SANDBOX_RULES, { code: 'invalid_setup' });
   const { maxOutputBytes = DEFAULT_MAX_OUTPUT_BYTES, maxFileBytes = DEFAULT_MAX_FILE_BYTES } = options;
   // Even with no host allowed, a server in its default egress mode filters only DNS, and the SDK does not give the mode.
   const { approval = 'always' } = options;

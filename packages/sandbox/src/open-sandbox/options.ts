@@ -1,6 +1,6 @@
-import { CountersignError, type ApprovalPolicy } from '@countersign/core';
-import { isObject } from '@countersign/core/internal';
-import { APPROVAL, BYTES, STRINGS, type Rule } from '../shared-options.js';
+import type { ApprovalPolicy } from '@countersign/core';
+import { is, type OptionRules } from '@countersign/core/internal';
+import { SHARED_RULES } from '../shared-options.js';
 import type { RunInput } from '../workspace-tools.js';
 
 export interface OpenSandboxOptions {
@@ -29,39 +29,23 @@ export interface OpenSandboxOptions {
 }
 
 const isText = (value: unknown): value is string => typeof value === 'string' && value.trim() !== '';
-const optional = (holds: Rule[0], expected: string): Rule => [(value) => value === undefined || holds(value), expected];
 
-const RULES: Record<keyof OpenSandboxOptions, Rule> = {
-  url: [
+export const OPEN_SANDBOX_RULES: OptionRules<OpenSandboxOptions> = {
+  url: is.required([
     (value) => isText(value) && /^https?:\/\//.test(value) && URL.canParse(value),
     'the address of the server, starting with http:// or https://',
-  ],
-  image: [isText, "the name of a container image, such as 'node:22'"],
-  apiKey: optional((value) => typeof value === 'string', 'text'),
-  useServerProxy: optional((value) => typeof value === 'boolean', 'true or false'),
-  lifetimeSeconds: optional(
-    (value) => value === null || (Number.isSafeInteger(value) && Number(value) >= 60),
+  ]),
+  image: is.required([isText, "the name of a container image, such as 'node:22'"]),
+  apiKey: is.text,
+  useServerProxy: is.flag,
+  lifetimeSeconds: [
+    (value: unknown): boolean => value === null || (Number.isSafeInteger(value) && Number(value) >= 60),
     'a whole number of at least 60, or null',
-  ),
-  network: optional(
-    (value) => value === 'server-default' || (Array.isArray(value) && value.every(isText)),
+  ],
+  network: [
+    (value: unknown): boolean => value === 'server-default' || (Array.isArray(value) && value.every(isText)),
     "a list of hosts, or 'server-default'",
-  ),
-  env: optional(...STRINGS),
-  resources: optional(...STRINGS),
-  approval: optional(...APPROVAL),
-  maxOutputBytes: optional(...BYTES),
-  maxFileBytes: optional(...BYTES),
+  ],
+  resources: is.objectOf(is.text, 'an object of strings'),
+  ...SHARED_RULES,
 };
-
-export function checkOptions(options: unknown): void {
-  const refuse = (problem: string): never => {
-    throw new CountersignError('invalid_setup', `openSandbox: ${problem}.`);
-  };
-  if (!isObject(options)) return refuse('its options must be an object, such as { url, image }');
-  const stray = Object.keys(options).find((name) => !Object.hasOwn(RULES, name));
-  if (stray !== undefined) refuse(`there is no option "${stray}". Its options are ${Object.keys(RULES).join(', ')}`);
-  for (const [name, [holds, expected]] of Object.entries(RULES)) {
-    if (!holds(options[name])) refuse(`"${name}" must be ${expected}`);
-  }
-}

@@ -1,5 +1,6 @@
 import type { ConnectionConfigOptions, Sandbox } from '@alibaba-group/opensandbox';
 import { CountersignError, ToolError } from '@countersign/core';
+import { loadPeer } from '@countersign/core/internal';
 import type { OpenSandboxOptions } from './options.js';
 
 const ONE_DAY_SECONDS = 86_400;
@@ -63,14 +64,8 @@ export async function removeSandbox(options: OpenSandboxOptions, sandboxId: stri
   }
 }
 
-async function loadSdk() {
-  try {
-    return await import('@alibaba-group/opensandbox');
-  } catch (cause) {
-    const message = 'openSandbox: the OpenSandbox SDK is missing. Run: npm install @alibaba-group/opensandbox@0.1';
-    throw new CountersignError('invalid_setup', message, { cause });
-  }
-}
+const loadSdk = () =>
+  loadPeer('openSandbox', '@alibaba-group/opensandbox@0.1', () => import('@alibaba-group/opensandbox'));
 
 function connectionOf({ url, apiKey, useServerProxy = false }: OpenSandboxOptions): ConnectionConfigOptions {
   return { domain: url, useServerProxy, disableMetrics: true, ...(apiKey !== undefined && { apiKey }) };

@@ -8,6 +8,7 @@ import {
   type Toolkit,
   type ToolSource,
 } from '@countersign/core';
+import { checkOptions, is, type OptionRules } from '@countersign/core/internal';
 
 export interface AgentToolsOptions {
   /** The runtime's agents that may be given a task. Default: all of them. */
@@ -23,15 +24,16 @@ interface Agent {
   readonly description: string;
 }
 
+const RULES: OptionRules<AgentToolsOptions> = {
+  agents: is.listOf(is.text, 'a list of names'),
+  allow: is.function,
+  maxDepth: is.wholeNumber(1),
+};
+
 /** `delegate`, which gives a task to one of the runtime's `agents` in a child session. */
 export function agentTools(options: AgentToolsOptions = {}): Toolkit {
-  const { agents: names, allow = (): boolean => true, maxDepth = 3, ...rest } = options;
-  const [stray] = Object.keys(rest);
-  if (stray) throw new TypeError(`agentTools has no option "${stray}". It takes agents, allow and maxDepth.`);
-  if (names !== undefined && !Array.isArray(names)) throw new TypeError('agentTools: agents must be a list of names.');
-  if (typeof allow !== 'function') throw new TypeError('agentTools: allow must be a function.');
-  if (!Number.isInteger(maxDepth) || maxDepth < 1)
-    throw new TypeError('agentTools: maxDepth must be a whole number above zero.');
+  checkOptions('agentTools', options, RULES);
+  const { agents: names, allow = (): boolean => true, maxDepth = 3 } = options;
   return defineToolkit({ tools: ({ agents }) => [delegateTool(choose(agents, names), { allow, maxDepth })] });
 }
 

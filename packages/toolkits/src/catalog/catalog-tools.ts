@@ -1,5 +1,5 @@
 import { defineToolkit, type Toolkit } from '@countersign/core';
-import { isObject } from '@countersign/core/internal';
+import { checkOptions, is, isObject, optionMistakes, type OptionRules } from '@countersign/core/internal';
 import type { PoolLike } from '../sql/open-database.js';
 import { toolSearch, type ToolSearchOptions } from './find-tools.js';
 import type { CatalogNotes } from './notes.js';
@@ -17,38 +17,25 @@ export interface CatalogToolsOptions {
 
 const MOST_MATCHES = 50;
 
-const isText = (value: unknown): boolean => typeof value === 'string' && value !== '';
-const fits = (value: unknown, fields: Record<string, (field: unknown) => boolean>): boolean =>
-  isObject(value) &&
-  Object.entries(value).every(
-    ([key, field]) => Object.hasOwn(fields, key) && (field === undefined || fields[key]!(field)),
-  );
-const isMapOf = (value: unknown, holds: (field: unknown) => boolean): boolean =>
-  isObject(value) && Object.values(value).every(holds);
-const isNote = (value: unknown): boolean =>
-  isText(value) || fits(value, { note: isText, columns: (columns) => isMapOf(columns, isText) });
+const NOTE_RULES: OptionRules = { note: is.nonEmptyText, columns: is.objectOf(is.nonEmptyText, 'an object of texts') };
+const SEARCH_RULES: OptionRules<ToolSearchOptions> = {
+  always: is.listOf(is.nonEmptyText, 'a list of tool names'),
+  limit: is.wholeNumber(1, MOST_MATCHES),
+};
 
-const OPTIONS = new Map<string, [holds: (value: unknown) => boolean, expected: string]>([
-  ['sqlite', [isText, 'the path of a file']],
-  ['postgres', [(value) => isText(value) || isObject(value), 'a URL or a pg pool']],
-  ['notes', [(value) => isMapOf(value, isNote), 'an object that gives each table a text, or { note, columns }']],
-  [
-    'tools',
-    [
-      (value) =>
-        typeof value === 'boolean' ||
-        fits(value, {
-          always: (names) => Array.isArray(names) && names.every(isText),
-          limit: (limit) => Number.isInteger(limit) && Number(limit) >= 1 && Number(limit) <= MOST_MATCHES,
-        }),
-      `true or { always, limit }, with a list of tool names and a whole number from 1 to ${MOST_MATCHES}`,
-    ],
-  ],
-]);
+const [isText] = is.nonEmptyText;
+const isNote = (value: unknown): boolean => isText(value) || optionMistakes(value, NOTE_RULES).length === 0;
+
+const RULES: OptionRules<CatalogToolsOptions> = {
+  sqlite: [isText, 'the path of a file'],
+  postgres: [(value) => isText(value) || isObject(value), 'a URL or a pg pool'],
+  notes: is.objectOf([isNote, 'a note'], 'an object that gives each table a text, or { note, columns }'),
+  tools: [(value) => typeof value === 'boolean' || isObject(value), 'true, false or { always, limit }'],
+};
 
 /** With a database, `find_tables` and `describe_table`. With `tools`, `find_tools`. */
 export function catalogTools(options: CatalogToolsOptions): Toolkit {
-  checkOptions(isObject(options) ? options : {});
+  checkCatalogOptions(options);
   const { sqlite, postgres, notes = {}, tools } = options;
   const source = sqlite ? { sqlite } : postgres && { postgres };
   const tables = source ? tableTools(source, notes) : [];
@@ -57,13 +44,11 @@ export function catalogTools(options: CatalogToolsOptions): Toolkit {
   return defineToolkit({ tools: [...tables, tool], selectTools });
 }
 
-function checkOptions(options: CatalogToolsOptions): void {
-  for (const [name, value] of Object.entries(options)) {
-    const rule = OPTIONS.get(name);
-    if (!rule) refuse(`"${name}" is not an option. The options are ${[...OPTIONS.keys()].join(', ')}.`);
-    if (value !== undefined && !rule[0](value)) refuse(`${name} must be ${rule[1]}.`);
-  }
+function checkCatalogOptions(options: CatalogToolsOptions = {}): void {
+  checkOptions('catalogTools', options, RULES);
   const { sqlite, postgres, notes, tools } = options;
+  const mistakes = isObject(tools) ? optionMistakes(tools, SEARCH_RULES, 'tools') : [];
+  if (mistakes.length > 0) refuse(mistakes.join('\n'));
   if (sqlite && postgres) refuse('give sqlite or postgres, not both.');
   if (sqlite || postgres) return;
   if (notes) refuse('notes describe tables, so give sqlite or postgres too.');

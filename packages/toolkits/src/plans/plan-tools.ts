@@ -6,7 +6,7 @@ import {
   type SchemaSource,
   type Toolkit,
 } from '@countersign/core';
-import { DEFAULT_LIMITS, messageOf, toJsonValue } from '@countersign/core/internal';
+import { checkOptions, DEFAULT_LIMITS, is, messageOf, toJsonValue, type OptionRules } from '@countersign/core/internal';
 import { addRevision, latestRevision, planIn, type Plan } from './plan.js';
 import { updateSchema, type PlanUpdate } from './update-schema.js';
 
@@ -15,16 +15,19 @@ export interface PlanToolsOptions {
   readonly step?: SchemaSource;
 }
 
+const RULES: OptionRules<PlanToolsOptions> = { step: is.anything };
+
 const currentPlan = (state: JsonObject): Plan => planIn(state) ?? { revision: 0, steps: [] };
 
 /** `update_plan` and `read_plan`: a list of steps with statuses, kept in the session with all its revisions. */
-export function planTools({ step }: PlanToolsOptions = {}): Toolkit {
+export function planTools(options: PlanToolsOptions = {}): Toolkit {
+  checkOptions('planTools', options, RULES, { warnUnlessNear: [] });
   const update = defineTool({
     name: 'update_plan',
     description:
       'Write your plan for a task of several steps, or replace it as the work goes on. ' +
       'Send all the steps each time. Gives the new revision.',
-    inputSchema: schemaAround(step),
+    inputSchema: schemaAround(options.step),
     // Its only effect is committed with its result, so an attempt that died has left nothing.
     idempotent: true,
     handler(input, { state }) {

@@ -1,4 +1,5 @@
 import { defineTool, defineToolkit, ToolError, type Toolkit } from '@countersign/core';
+import { checkOptions, type OptionRules } from '@countersign/core/internal';
 import { expandHandles } from './expand-handles.js';
 import { readPage } from './read-page.js';
 import { loadReference, parseHandle, storeResult } from './reference.js';
@@ -8,6 +9,13 @@ export interface ReferenceToolsOptions {
   readonly threshold?: number;
 }
 
+const RULES: OptionRules<ReferenceToolsOptions> = {
+  threshold: [
+    (value) => value === Infinity || (Number.isSafeInteger(value) && Number(value) >= 0),
+    'a whole number of characters, or Infinity',
+  ],
+};
+
 const READ = 'read_reference';
 const SMALLEST_PAGE = 2000;
 const LARGEST_PAGE = 20_000;
@@ -15,10 +23,9 @@ const LARGEST_PAGE = 20_000;
 const REFERENCE = /^\{"reference":"csref_[0-9a-f]{24}","characters":/;
 
 /** Keeps large results out of the conversation: the model gets a handle, to read by page or to send as an argument. */
-export function referenceTools({ threshold = 8000 }: ReferenceToolsOptions = {}): Toolkit {
-  if (!(Number.isSafeInteger(threshold) || threshold === Infinity) || threshold < 0) {
-    throw new TypeError('referenceTools: threshold must be a whole number of characters, or Infinity.');
-  }
+export function referenceTools(options: ReferenceToolsOptions = {}): Toolkit {
+  checkOptions('referenceTools', options, RULES, { warnUnlessNear: [] });
+  const { threshold = 8000 } = options;
   const pageChars = Math.min(Math.max(threshold, SMALLEST_PAGE), LARGEST_PAGE);
   const read = defineTool({
     name: READ,

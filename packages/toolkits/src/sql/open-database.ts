@@ -28,8 +28,6 @@ export interface WritableDatabase extends Database {
   execute(sql: string, params?: readonly unknown[], signal?: AbortSignal): Promise<number | null>;
 }
 
-const DEFAULTS: Required<DatabaseLimits> = { maxRows: 1000, maxBytes: 256 * 1024, timeoutMs: 10_000 };
-const MAX_LIMIT = 1_000_000_000;
 const MAX_RUNNING = 4;
 
 /** Connects for each statement, so there is nothing to close. */
@@ -70,16 +68,11 @@ function driverFor(source: DatabaseSource): [Dialect, Driver] {
   throw invalid('Name one database: { sqlite: path } or { postgres: urlOrPool }.');
 }
 
-function limitsOf(given: DatabaseLimits): Required<DatabaseLimits> {
-  const limit = (name: keyof DatabaseLimits): number => {
-    const value = given[name] ?? DEFAULTS[name];
-    if (Number.isInteger(value) && value > 0 && value <= MAX_LIMIT) return value;
-    throw invalid(`${name} must be a whole number from 1 to ${MAX_LIMIT}.`);
-  };
-  return { maxRows: limit('maxRows'), maxBytes: limit('maxBytes'), timeoutMs: limit('timeoutMs') };
+function limitsOf({ maxRows, maxBytes, timeoutMs }: DatabaseLimits): Required<DatabaseLimits> {
+  return { maxRows: maxRows ?? 1000, maxBytes: maxBytes ?? 256 * 1024, timeoutMs: timeoutMs ?? 10_000 };
 }
 
-export function invalid(message: string): CountersignError {
+function invalid(message: string): CountersignError {
   return new CountersignError('invalid_setup', `SQL tools: ${message}`);
 }
 

@@ -1,8 +1,8 @@
 import type { EventEmitter } from 'node:events';
 import { connect } from 'node:net';
 import { ToolError } from '@countersign/core';
+import { loadPeer } from '@countersign/core/internal';
 import type { Job, Parameter } from './driver.js';
-import { missingPeer } from './resolve-peer.js';
 
 /** A `Pool` of the `pg` package. */
 export interface PoolLike {
@@ -36,7 +36,7 @@ const AS_TEXT = { getTypeParser: () => (text: string) => text };
 const ignore = (): void => undefined;
 
 export async function createPool(connectionString: string): Promise<PoolLike> {
-  const { default: pg } = await import('pg').catch((cause: unknown) => Promise.reject(missingPeer('pg', cause)));
+  const { default: pg } = await loadPeer('A PostgreSQL toolkit', 'pg', () => import('pg'));
   return new pg.Pool({ connectionString, connectionTimeoutMillis: 10_000, allowExitOnIdle: true }).on('error', ignore);
 }
 

@@ -6,11 +6,11 @@ import {
   type Toolkit,
   type ToolSource,
 } from '@countersign/core';
+import { checkOptions, is, optionMistakes, type OptionRule, type OptionRules } from '@countersign/core/internal';
 import type { Dialect, Parameter } from './driver.js';
 import {
   type DatabaseLimits,
   type DatabaseSource,
-  invalid,
   openWritableDatabase,
   type WritableDatabase,
 } from './open-database.js';
@@ -26,8 +26,27 @@ export type SqlToolsOptions = DatabaseSource &
     readonly execute?: boolean | Omit<ApprovalOptions<SqlInput>, 'when'>;
   };
 
-const OPTIONS = ['sqlite', 'postgres', 'execute', 'maxRows', 'maxBytes', 'timeoutMs'];
-const APPROVAL_OPTIONS = ['approvers', 'editable', 'expiresIn', 'summary'];
+const MAX_LIMIT = 1_000_000_000;
+const [isLimit] = is.wholeNumber(1, MAX_LIMIT);
+
+const APPROVAL_RULES: OptionRules = {
+  approvers: is.anything,
+  editable: is.anything,
+  expiresIn: is.anything,
+  summary: is.anything,
+};
+const LIMIT: OptionRule = [(value) => value === null || isLimit(value), `a whole number from 1 to ${MAX_LIMIT}`];
+const RULES: OptionRules = {
+  sqlite: is.anything,
+  postgres: is.anything,
+  execute: [
+    (value) => typeof value === 'boolean' || optionMistakes(value, APPROVAL_RULES).length === 0,
+    `true or { ${Object.keys(APPROVAL_RULES).join(', ')} }, because sql_execute always needs approval`,
+  ],
+  maxRows: LIMIT,
+  maxBytes: LIMIT,
+  timeoutMs: LIMIT,
+};
 const DIALECTS: Record<Dialect, { name: string; placeholders: string }> = {
   sqlite: { name: 'SQLite', placeholders: '? or ?1, ?2' },
   postgres: { name: 'PostgreSQL', placeholders: '$1, $2' },
@@ -37,19 +56,14 @@ const CLEANUP_MS = 10_000;
 
 /** `sql_query`, and `sql_execute` if it is asked for, on one database. */
 export function sqlTools(options: SqlToolsOptions): Toolkit {
-  const stray = Object.keys(Object(options) as object).find((name) => !OPTIONS.includes(name));
-  if (stray) throw invalid(`there is no option "${stray}". The options are ${OPTIONS.join(', ')}.`);
+  checkOptions('sqlTools', options, RULES, { code: 'invalid_setup' });
   const database = openWritableDatabase(options, options);
   const { execute = false } = options;
-  const changes = execute === false ? [] : [executeTool(database, approvalOf(execute))];
+  const changes =
+    execute === false
+      ? []
+      : [executeTool(database, execute === true ? {} : ({ ...execute } as ApprovalOptions<unknown>))];
   return defineToolkit({ tools: [queryTool(database), ...changes] });
-}
-
-function approvalOf(execute: unknown): ApprovalOptions<unknown> {
-  if (execute === true) return {};
-  const isOptions = typeof execute === 'object' && execute !== null && !Array.isArray(execute);
-  if (isOptions && Object.keys(execute).every((name) => APPROVAL_OPTIONS.includes(name))) return { ...execute };
-  throw invalid(`sql_execute always needs approval, so execute is true or { ${APPROVAL_OPTIONS.join(', ')} }.`);
 }
 
 function inputSchema(dialect: Dialect) {

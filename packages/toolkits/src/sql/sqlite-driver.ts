@@ -4,7 +4,7 @@ import { pathToFileURL } from 'node:url';
 import { ToolError, UnknownOutcomeError } from '@countersign/core';
 import type { Caps, Driver, Job, QueryResult } from './driver.js';
 import { startOfUnion } from './read-statement.js';
-import { resolvePeer } from './resolve-peer.js';
+import { resolveLibsql } from './resolve-libsql.js';
 import { SQLITE_PROGRAM } from './sqlite-program.js';
 
 /** Everything that the process said before it ended. */
@@ -49,7 +49,7 @@ async function recover(url: string): Promise<void> {
 function runProcess(url: string, mode: string, { signal, ...job }: Job, caps?: Caps): Promise<Report> {
   return new Promise((done, fail) => {
     signal.throwIfAborted();
-    const libsql = resolvePeer('libsql');
+    const libsql = resolveLibsql();
     const child = spawn(process.execPath, ['--input-type=commonjs', '--eval', SQLITE_PROGRAM], {
       stdio: ['pipe', 'pipe', 'ignore'],
       // The application's preloads and debugger flags are not for this process.

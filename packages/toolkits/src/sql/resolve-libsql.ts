@@ -1,22 +1,19 @@
 import { createRequire } from 'node:module';
 import { join } from 'node:path';
-import { CountersignError } from '@countersign/core';
+import { missingPeer } from '@countersign/core/internal';
 
-/** The file of an optional peer, for a child process to load. */
-export function resolvePeer(name: string): string {
+/** The file of libsql, an optional peer, for a child process to load. */
+export function resolveLibsql(): string {
+  let failure: unknown;
   for (const from of [thisFile(), process.argv[1], join(process.cwd(), 'index.js')]) {
     try {
-      if (from) return createRequire(from).resolve(name);
-    } catch {
+      if (from) return createRequire(from).resolve('libsql');
+    } catch (error) {
       // A bundle may lie far from node_modules, so the next place is tried.
+      failure ??= error;
     }
   }
-  throw missingPeer(name);
-}
-
-export function missingPeer(name: string, cause?: unknown): CountersignError {
-  const message = `The SQL tools need the package "${name}" for this database. Run: npm install ${name}`;
-  return new CountersignError('invalid_setup', message, { cause });
+  throw missingPeer('A SQLite toolkit', 'libsql@0.5', failure);
 }
 
 /** The one way to ask that works in both the ES module and the CommonJS build. */
