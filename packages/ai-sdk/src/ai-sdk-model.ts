@@ -8,7 +8,7 @@ import { withRetries } from './retry.js';
 import type { AiSdkLanguageModel, StreamPart } from './specification.js';
 import { toPrompt } from './to-prompt.js';
 
-interface Offer extends WireTools {
+interface OfferedTools extends WireTools {
   readonly tools: readonly object[] | undefined;
 }
 
@@ -20,11 +20,11 @@ export function aiSdkModel(model: AiSdkLanguageModel, options: AiSdkModelOptions
   const retrySettings = { maxRetries, retryDelayMs, maxRetryDelayMs, onRetry };
   const { provider, modelId, specificationVersion: version } = model;
   const wireTarget = chooseTarget(model, { target, strict });
-  const offers = new WeakMap<readonly ToolSpec[], Offer>();
+  const offers = new WeakMap<readonly ToolSpec[], OfferedTools>();
 
   async function generate(request: ModelRequest): Promise<ModelReply> {
     const { signal, onText } = request;
-    const offer = offers.get(request.tools) ?? toOffer(request.tools, wireTarget);
+    const offer = offers.get(request.tools) ?? toOfferedTools(request.tools, wireTarget);
     offers.set(request.tools, offer);
     let hasShownText = false;
 
@@ -47,7 +47,7 @@ export function aiSdkModel(model: AiSdkLanguageModel, options: AiSdkModelOptions
   return { provider, modelId, generate };
 }
 
-function toOffer(specs: readonly ToolSpec[], target: WireTarget): Offer {
+function toOfferedTools(specs: readonly ToolSpec[], target: WireTarget): OfferedTools {
   const wire = wireTools(specs, target);
   // The schema is copied because a provider package or middleware may change it in place.
   const tools = wire.definitions.map((tool) => ({

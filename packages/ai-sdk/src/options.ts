@@ -18,7 +18,7 @@ interface CallSettings {
 }
 
 export interface RetrySettings {
-  /** Further attempts after a failure that may pass. Default 3. */
+  /** Further attempts after a temporary failure. Default 3. */
   readonly maxRetries?: number;
   /** The longest first wait, which doubles with each retry. Default 1,000. */
   readonly retryDelayMs?: number;

@@ -15,7 +15,7 @@ const LOST_CONNECTION = new Set<unknown>([
 ]);
 
 /** Packages of specification v3 pass on an error inside a stream as the provider's own JSON. */
-const PASSING_TROUBLE = new Set<unknown>([
+const TRANSIENT_ERRORS = new Set<unknown>([
   ...['overloaded_error', 'api_error', 'rate_limit_error'],
   ...['server_error', 'server_is_overloaded', 'rate_limit_exceeded'],
   ...['UNAVAILABLE', 'INTERNAL', 'RESOURCE_EXHAUSTED'],
@@ -28,7 +28,7 @@ export function readFailure(error: unknown, now: number): Failure {
   const chain = chainOf(error);
   const described = chain.find((link) => typeof link.message === 'string') ?? error;
   const status = chain.map((link) => link.statusCode).find((code) => typeof code === 'number' && code >= 400);
-  const waits = chain.flatMap((link) => waitsAskedBy(link, now));
+  const waits = chain.flatMap((link) => requestedWaitsIn(link, now));
   return {
     message: `${status === undefined ? '' : `HTTP ${status}, `}${messageOf(described)}`,
     isRetryable: isRetryable(chain),
@@ -46,10 +46,10 @@ function isRetryable(chain: readonly Fields[]): boolean {
   if (chain.some((link) => LOST_CONNECTION.has(link.code))) return true;
   const verdict = chain.find((link) => typeof link.isRetryable === 'boolean');
   if (verdict) return verdict.isRetryable === true;
-  return chain.some((link) => [link.type, link.code, link.status].some((kind) => PASSING_TROUBLE.has(kind)));
+  return chain.some((link) => [link.type, link.code, link.status].some((kind) => TRANSIENT_ERRORS.has(kind)));
 }
 
-function waitsAskedBy({ responseHeaders, responseBody }: Fields, now: number): number[] {
+function requestedWaitsIn({ responseHeaders, responseBody }: Fields, now: number): number[] {
   const header = (name: string): string => {
     const entries = Object.entries(isObject(responseHeaders) ? responseHeaders : {});
     return String(entries.find(([key]) => key.toLowerCase() === name)?.[1] ?? '').trim();

@@ -56,15 +56,12 @@ function finishReasonOf(finish: Finish | undefined, provider: string): ModelRepl
   const { unified = 'interrupted', raw } = finish?.finishReason ?? {};
   const reason = FINISH_REASONS.get(unified);
   // A Responses API gives a reason only for an incomplete reply, which its package calls `tool-calls` if it has any.
-  const isDoubtful = unified === 'tool-calls' && raw != null && provider.endsWith('.responses');
-  if (reason && !isDoubtful) return reason;
+  const mayBeIncomplete = unified === 'tool-calls' && raw != null && provider.endsWith('.responses');
+  if (reason && !mayBeIncomplete) return reason;
   if (raw == null) throw brokenReply('the stream ended before the reply was finished', true);
-  if ((unified === 'other' || isDoubtful) && MEANS_COMPLETE.test(raw)) return 'stop';
-  // Another sample usually mends an `error`, such as Gemini's MALFORMED_FUNCTION_CALL.
-  throw brokenReply(
-    `the reply was broken off with the reason "${raw}"`,
-    unified === 'error' || unified === 'interrupted',
-  );
+  if ((unified === 'other' || mayBeIncomplete) && MEANS_COMPLETE.test(raw)) return 'stop';
+  // Asking again usually fixes an `error`, such as Gemini's MALFORMED_FUNCTION_CALL.
+  throw brokenReply(`the reply ended early with the reason "${raw}"`, unified === 'error' || unified === 'interrupted');
 }
 
 function brokenReply(message: string, isRetryable: boolean): Error {

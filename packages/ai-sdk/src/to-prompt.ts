@@ -46,7 +46,7 @@ export function toPrompt({ instructions, messages }: ModelRequest, model: AiSdkL
 
   function addAssistant({ parts }: AssistantMessage): void {
     const content = parts.map(assistantPart).filter((part) => part !== undefined);
-    if (content.some(saysSomething)) prompt.push({ role: 'assistant', content });
+    if (content.some(hasContent)) prompt.push({ role: 'assistant', content });
   }
 
   function addResult(message: ToolMessage): void {
@@ -66,7 +66,7 @@ export function toPrompt({ instructions, messages }: ModelRequest, model: AiSdkL
 }
 
 /** Providers refuse an assistant message that is blank, or that holds reasoning which led to nothing. */
-function saysSomething(part: PromptPart): boolean {
+function hasContent(part: PromptPart): boolean {
   return part.type === 'text' ? /\S/.test(part.text as string) : !CANNOT_STAND_ALONE.has(part.type);
 }
 

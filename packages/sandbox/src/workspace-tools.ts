@@ -18,18 +18,18 @@ export interface WorkspaceToolsOptions {
 
 const RULES: OptionRules<WorkspaceToolsOptions> = { approval: is.anything };
 
-const LONGEST_COMMAND_MS = 120_000;
+const MAX_COMMAND_MS = 120_000;
 // A command must be ended and reported before its call's deadline, after which the outcome would be `unknown`.
-const CALL_MS = LONGEST_COMMAND_MS + 30_000;
+const CALL_TIMEOUT_MS = MAX_COMMAND_MS + 30_000;
 // Below the default limit on a result, so that the note about the next page is not cut off.
-const PAGE_CHARS = 40_000;
+const MAX_PAGE_CHARS = 40_000;
 
 const path = { type: 'string', description: 'Relative to the workspace.' } as const;
 const encoding = { type: 'string', enum: ['utf-8', 'base64'], description: 'Default: utf-8.' } as const;
 const timeoutMs = {
   type: 'integer',
   minimum: 1,
-  maximum: LONGEST_COMMAND_MS,
+  maximum: MAX_COMMAND_MS,
   description: `Milliseconds after which it is ended. Default: ${DEFAULT_COMMAND_MS}.`,
 } as const;
 
@@ -49,7 +49,7 @@ const readFile = defineTool({
   readOnly: true,
   async handler({ offset = 0, ...file }, { session }) {
     const { data } = await session.requireSandbox().dispatch({ ...file, type: 'files.read' });
-    let end = offset + PAGE_CHARS;
+    let end = offset + MAX_PAGE_CHARS;
     if ((data.codePointAt(end - 1) ?? 0) > 0xffff) end++;
     const page = data.slice(offset, end);
     return end < data.length ? `${page}\n[${data.length - end} more characters. Read on with offset ${end}.]` : page;
@@ -91,7 +91,7 @@ export function workspaceTools(options: WorkspaceToolsOptions): ToolSource[] {
       additionalProperties: false,
     },
     approval,
-    timeoutMs: CALL_MS,
+    timeoutMs: CALL_TIMEOUT_MS,
     handler: (input, { session }) =>
       session.requireSandbox().dispatch({ timeoutMs: DEFAULT_COMMAND_MS, ...input, type: 'commands.run' }),
   });
@@ -109,7 +109,7 @@ export function workspaceTools(options: WorkspaceToolsOptions): ToolSource[] {
       additionalProperties: false,
     },
     approval,
-    timeoutMs: CALL_MS,
+    timeoutMs: CALL_TIMEOUT_MS,
     handler: (input, { session }) =>
       session.requireSandbox().dispatch({ timeoutMs: DEFAULT_COMMAND_MS, ...input, type: 'code.run' }),
   });

@@ -6,7 +6,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { afterEach, describe } from '@jest/globals';
 import type { JsonValue, SandboxBackend } from '@countersign/core';
 import { bubblewrapSandbox, localSandbox } from '@countersign/sandbox';
-import { trialOf } from '../src/conformance/trial.js';
+import { testWorkspaceOf } from '../src/conformance/test-workspace.js';
 
 const hasBubblewrap = spawnSync('bwrap', ['--unshare-all', '--ro-bind', '/', '/', 'true']).status === 0;
 
@@ -38,7 +38,7 @@ export function tracked(backend: SandboxBackend) {
 }
 
 export async function open(backend: SandboxBackend) {
-  return trialOf(backend, await tracked(backend).create(), async () => backend);
+  return testWorkspaceOf(backend, await tracked(backend).create(), async () => backend);
 }
 
 export async function until(holds: () => unknown): Promise<void> {

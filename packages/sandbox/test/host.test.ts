@@ -13,7 +13,7 @@ import {
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { expect, it, jest } from '@jest/globals';
-import { refusal } from '../src/conformance/trial.js';
+import { refusal } from '../src/conformance/test-workspace.js';
 import { describeBoth, open, scratch, until } from './backends.js';
 
 jest.setTimeout(30_000);

@@ -11,7 +11,7 @@ import { hostOf } from '@countersign/loop/internal';
 import { CallKeys } from './call-keys.js';
 import type { HistoryMessage } from './history.js';
 import { modelOutputOf, type ModelOutput } from './model-output.js';
-import { passingSchema, type PassingSchema } from './passing-schema.js';
+import { permissiveSchema, type PermissiveSchema } from './permissive-schema.js';
 
 export interface AiSdkToolsOptions extends Pick<CallOptions, 'onApproval' | 'onEvent'> {
   readonly principal?: Caller;
@@ -32,7 +32,7 @@ interface Execution {
 /** Fits the AI SDK's `Tool`. It has no `needsApproval`: whoever sends the messages can forge the answer to that. */
 export interface AiSdkTool {
   readonly description?: string;
-  readonly inputSchema: PassingSchema;
+  readonly inputSchema: PermissiveSchema;
   readonly strict: boolean;
   onInputAvailable(options: Execution & { readonly input: unknown }): void;
   execute(input: unknown, options: Execution): Promise<CallResult>;
@@ -91,7 +91,7 @@ export async function aiSdkTools(
     name,
     {
       description,
-      inputSchema: passingSchema(inputSchema),
+      inputSchema: permissiveSchema(inputSchema),
       strict,
       onInputAvailable: (call) => keys.announce({ ...call, toolName: name }),
       execute: (input, execution) => execute(name, input, execution),

@@ -15,7 +15,7 @@ const signatureOf = (call: Part | ProposedCall): string => digest([call.toolName
 const isReference = (value: unknown): value is object => typeof value === 'object' && value !== null;
 
 /**
- * Names a call by where it stands: "the second `refund` with these arguments, after this history". That survives a
+ * Makes a call's key from its position: "the second `refund` with these arguments, after this history". That survives a
  * replay, and tells apart the calls to which a provider gave one id.
  */
 export class CallKeys {
@@ -48,12 +48,12 @@ export class CallKeys {
     const inStep = ownIndex < 0 && isReference(call.input) ? (this.#placeInStep.get(call.input) ?? 0) : 0;
     // A model that is asked again makes up new ids, so they count only when nothing else tells conversations apart.
     const conversation = conversationId === undefined ? ['call', call.toolCallId] : ['conversation', conversationId];
-    const history = call.messages.slice(0, turnStart).flatMap(lastingPartsOf);
+    const history = call.messages.slice(0, turnStart).flatMap(stablePartsOf);
     return `ai-sdk:${digest([conversation, agent, history, signature, earlier.length + inStep])}`;
   }
 }
 
-/** A call is in its own history when the app has added the SDK's `needsApproval`, and the SDK now carries it on. */
+/** A call is in its own history when the app has added the SDK's `needsApproval`, and the SDK now resumes it. */
 function indexInHistory({ toolCallId, messages }: ProposedCall, turn: readonly Part[]): number {
   const last = messages.at(-1);
   if (!last || !partsOf(last).some(({ type }) => type === 'tool-approval-response')) return -1;
@@ -64,7 +64,7 @@ function indexInHistory({ toolCallId, messages }: ProposedCall, turn: readonly P
 }
 
 /** Leaves out what changes as a history is saved and used: bytes, provider data, system text and tool results. */
-function lastingPartsOf(message: HistoryMessage): unknown[] {
+function stablePartsOf(message: HistoryMessage): unknown[] {
   const { role } = message;
   if (role !== 'user' && role !== 'assistant') return [];
   return partsOf(message).flatMap((part) => {

@@ -18,7 +18,7 @@ const RULES: OptionRules<ResumeMessagesOptions> = {
 };
 
 /**
- * Carries on the calls that an AI SDK history shows as open, and gives a copy with their present results. It decides
+ * Resumes the calls that an AI SDK history shows as open, and gives a copy with their current results. It decides
  * nothing: a call runs only if the log has its approval.
  */
 export async function resumeMessages<Message extends HistoryMessage>(

@@ -1,12 +1,12 @@
 import assert from 'node:assert/strict';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { same, type Cases, type Trial } from './trial.js';
+import { same, type Cases, type TestWorkspace } from './test-workspace.js';
 
 // Bounded, so that a backend which fails the case leaves nothing behind for long.
 const HEARTBEAT = `(trap '' TERM HUP; for i in $(seq 1200); do echo >> beats; sleep 0.05; done) &
 until [ -s beats ]; do sleep 0.05; done`;
 
-async function assertStill({ read, exists }: Trial): Promise<void> {
+async function assertStopped({ read, exists }: TestWorkspace): Promise<void> {
   const beats = async (): Promise<string> => ((await exists('beats')) ? read('beats') : '');
   const before = await beats();
   await sleep(300);
@@ -65,23 +65,23 @@ export const commandCases: Cases = {
     assert.ok(await exists('finished'));
   },
 
-  async 'ends a command and its children at the deadline'(trial) {
-    const { timedOut, exitCode } = await trial.sh(`${HEARTBEAT}; sleep 60`, 1000);
+  async 'ends a command and its children at the deadline'(test) {
+    const { timedOut, exitCode } = await test.sh(`${HEARTBEAT}; sleep 60`, 1000);
     same({ timedOut, exitCode }, { timedOut: true, exitCode: null });
-    await assertStill(trial);
+    await assertStopped(test);
   },
 
-  async 'ends a command and its children on abort'(trial) {
+  async 'ends a command and its children on abort'(test) {
     const controller = new AbortController();
     let isOver = false;
     const command = `${HEARTBEAT}; sleep 20; touch finished`;
-    const over = Promise.allSettled([trial.send({ type: 'commands.run', command }, controller.signal)]);
+    const over = Promise.allSettled([test.send({ type: 'commands.run', command }, controller.signal)]);
     void over.then(() => (isOver = true));
-    while (!isOver && !(await trial.exists('beats'))) await sleep(20);
+    while (!isOver && !(await test.exists('beats'))) await sleep(20);
     controller.abort();
     assert.equal((await over)[0].status, 'rejected');
-    same([await trial.exists('beats'), await trial.exists('finished')], [true, false]);
-    await assertStill(trial);
+    same([await test.exists('beats'), await test.exists('finished')], [true, false]);
+    await assertStopped(test);
   },
 
   async 'starts nothing once aborted'({ send, exists }) {
@@ -90,9 +90,9 @@ export const commandCases: Cases = {
     assert.equal(await exists('ran'), false);
   },
 
-  async 'ends background children with their command'(trial) {
-    const { timedOut, exitCode } = await trial.sh(HEARTBEAT);
+  async 'ends background children with their command'(test) {
+    const { timedOut, exitCode } = await test.sh(HEARTBEAT);
     same({ timedOut, exitCode }, { timedOut: false, exitCode: 0 });
-    await assertStill(trial);
+    await assertStopped(test);
   },
 };

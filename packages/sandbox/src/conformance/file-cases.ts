@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
 import type { SandboxOperation } from '@countersign/core';
-import { refusal, same, type Cases } from './trial.js';
+import { refusal, same, type Cases } from './test-workspace.js';
 
 const everyUseOf = (path: string): SandboxOperation[] => [
   { type: 'files.read', path },

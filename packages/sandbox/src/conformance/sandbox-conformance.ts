@@ -2,7 +2,7 @@ import assert from 'node:assert/strict';
 import type { JsonValue, SandboxBackend } from '@countersign/core';
 import { commandCases } from './command-cases.js';
 import { fileCases } from './file-cases.js';
-import { refusal, same, trialOf, type Cases } from './trial.js';
+import { refusal, same, testWorkspaceOf, type Cases } from './test-workspace.js';
 
 export interface ConformanceCase {
   readonly name: string;
@@ -27,11 +27,11 @@ const workspaceCases: Cases = {
     }
   },
 
-  async 'says that a destroyed workspace is gone, and does not make it again'({ backend, workspace, ...trial }) {
+  async 'says that a destroyed workspace is gone, and does not make it again'({ backend, workspace, ...test }) {
     await backend.destroy(workspace);
-    assert.match(await refusal(trial.write('a', 'x')), /gone/);
-    assert.match(await refusal(trial.sh('true')), /gone/);
-    assert.match(await refusal((await trial.another()).dispatch(workspace, { type: 'files.list' })), /gone/);
+    assert.match(await refusal(test.write('a', 'x')), /gone/);
+    assert.match(await refusal(test.sh('true')), /gone/);
+    assert.match(await refusal((await test.another()).dispatch(workspace, { type: 'files.list' })), /gone/);
     await backend.destroy(workspace);
   },
 };
@@ -47,7 +47,7 @@ export function sandboxConformance(createBackend: () => SandboxBackend | Promise
       const backend = await createBackend();
       const workspace = await backend.create();
       try {
-        await check(trialOf(backend, workspace, async () => createBackend()));
+        await check(testWorkspaceOf(backend, workspace, async () => createBackend()));
       } finally {
         await backend.destroy(workspace);
       }

@@ -4,7 +4,7 @@ import { open, opendir, type FileHandle } from 'node:fs/promises';
 import { ToolError, type SandboxOperation, type SandboxResults } from '@countersign/core';
 import { endsAsFolder } from '../check-operation.js';
 import { MAX_LISTED_ENTRIES } from '../shared-options.js';
-import { codeOf, ignoring, locate, openDirectory, systemError, type Folder, type Place } from './locate.js';
+import { codeOf, ignoring, locate, openDirectory, systemError, type Folder, type Entry } from './locate.js';
 
 type Operation<Type> = Extract<SandboxOperation, { type: Type }>;
 
@@ -37,7 +37,7 @@ const explain =
   };
 
 async function withFile<T>(
-  { address, stats }: Place,
+  { address, stats }: Entry,
   flags: number,
   use: (file: FileHandle, size: number) => Promise<T>,
 ): Promise<T> {
@@ -78,7 +78,7 @@ export function readFile(
     }
     return { data: bytes.toString(encoding) };
   };
-  return locate(folder, { path }, (place) => withFile(place, constants.O_RDONLY, read)).catch(explain(path));
+  return locate(folder, { path }, (entry) => withFile(entry, constants.O_RDONLY, read)).catch(explain(path));
 }
 
 export async function writeFile(
@@ -91,8 +91,8 @@ export async function writeFile(
   if (bytes.length > maxBytes) {
     throw new ToolError(`The data is too large: ${bytes.length} bytes, and the limit is ${maxBytes}. Split it.`);
   }
-  await locate(folder, { path, makeParents: true }, (place) =>
-    withFile(place, constants.O_WRONLY | constants.O_CREAT | constants.O_TRUNC, (file) => file.writeFile(bytes)),
+  await locate(folder, { path, makeParents: true }, (entry) =>
+    withFile(entry, constants.O_WRONLY | constants.O_CREAT | constants.O_TRUNC, (file) => file.writeFile(bytes)),
   ).catch(explain(path));
   return { bytes: bytes.length };
 }
@@ -101,8 +101,8 @@ export function listFiles(
   folder: Folder,
   { path = '.' }: Operation<'files.list'>,
 ): Promise<SandboxResults['files.list']> {
-  return locate(folder, { path }, async (place) => {
-    const { handle, address } = await openDirectory(place.address);
+  return locate(folder, { path }, async (entry) => {
+    const { handle, address } = await openDirectory(entry.address);
     try {
       const entries: SandboxResults['files.list']['entries'][number][] = [];
       let truncated = false;
@@ -122,7 +122,7 @@ export async function fileExists(
   folder: Folder,
   { path }: Operation<'files.exists'>,
 ): Promise<SandboxResults['files.exists']> {
-  const stats = await locate(folder, { path }, async (place) => place.stats)
+  const stats = await locate(folder, { path }, async (entry) => entry.stats)
     .catch(ignoring('ENOENT'))
     .catch(ignoring('ENOTDIR'))
     .catch(explain(path));

@@ -11,7 +11,7 @@ export interface Folder {
   readonly seenAt: string;
 }
 
-export interface Place {
+export interface Entry {
   /** Names the entry through its open parent. Open it only with `O_NOFOLLOW`: it may have become a link since. */
   readonly address: string;
   /** From the workspace, with links resolved. */
@@ -24,8 +24,8 @@ interface OpenDirectory {
   readonly address: string;
 }
 
-const MOST_LINKS = 40;
-const DEEPEST = 128;
+const MAX_LINKS = 40;
+const MAX_DEPTH = 128;
 
 /** Node has no `openat`, but on Linux a path through /proc/self/fd does the same. */
 export const canPinDirectories = (): boolean => process.platform === 'linux' && existsSync('/proc/self/fd');
@@ -58,7 +58,7 @@ function namesIn(path: string): string[] {
 export async function locate<T>(
   { root, seenAt }: Folder,
   { path, makeParents = false }: { path: string; makeParents?: boolean },
-  use: (place: Place) => Promise<T>,
+  use: (entry: Entry) => Promise<T>,
 ): Promise<T> {
   if (posix.isAbsolute(path)) {
     throw new ToolError('An absolute path is outside the workspace. Give a relative one, such as "notes/a.txt".');
@@ -66,7 +66,7 @@ export async function locate<T>(
   const outside = (): Error =>
     new ToolError(`${JSON.stringify(path)} leads outside the workspace. Give a path that stays inside it.`);
   const ahead = namesIn(path);
-  if (ahead.length > DEEPEST) throw systemError('ENAMETOOLONG');
+  if (ahead.length > MAX_DEPTH) throw systemError('ENAMETOOLONG');
   const top = await openDirectory(root);
   const entered: (OpenDirectory & { name: string })[] = [];
   const here = (): string => (entered.at(-1) ?? top).address;
@@ -86,7 +86,7 @@ export async function locate<T>(
       const address = `${here()}/${name}`;
       const stats = await lstat(address).catch(ignoring('ENOENT'));
       if (stats?.isSymbolicLink()) {
-        if (++links > MOST_LINKS) throw systemError('ELOOP');
+        if (++links > MAX_LINKS) throw systemError('ELOOP');
         let target = await readlink(address);
         if (posix.isAbsolute(target)) {
           if (!`${target}/`.startsWith(`${seenAt}/`)) throw outside();
@@ -97,7 +97,7 @@ export async function locate<T>(
         continue;
       }
       if (ahead.length === 0) return await use({ address, relative: relative(name), stats });
-      if (entered.length >= DEEPEST) throw systemError('ENAMETOOLONG');
+      if (entered.length >= MAX_DEPTH) throw systemError('ENAMETOOLONG');
       if (!stats && posix.join(relative(name), ...ahead).split('/')[0] === '..') throw outside();
       // A path that may yet be refused must not make folders on its way.
       if (!stats && makeParents && !ahead.includes('..') && ahead.at(-1) !== '.')

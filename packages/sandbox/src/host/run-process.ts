@@ -19,7 +19,7 @@ interface RunLimits {
 }
 
 /**
- * Goes before each command. Descriptor 3 is a line to this process: a byte on it tells a command that failed from a
+ * Goes before each command. Descriptor 3 is a pipe to this process: a byte on it tells a command that failed from a
  * launch that failed, and when it closes because this process has died, the watcher ends the group.
  */
 export const SUPERVISOR = [

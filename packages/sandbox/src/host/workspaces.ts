@@ -35,10 +35,10 @@ async function ownStats(path: string): Promise<{ isDirectory(): boolean } | unde
 /** A new folder for each session. `empty` removes what is in one. */
 export function temporaryWorkspaces(empty: (root: string) => Promise<void>): Workspaces {
   // The workspace is inside a private folder, so a command cannot open it to other users with chmod.
-  const shellOf = async (workspace: JsonValue): Promise<string | undefined> => {
+  const outerFolderOf = async (workspace: JsonValue): Promise<string | undefined> => {
     const parsed = parse(workspace);
-    const shell = parsed && join(parsed.folder, `countersign-${parsed.id}`);
-    return shell && (await statsOf(shell))?.isDirectory() ? shell : undefined;
+    const outer = parsed && join(parsed.folder, `countersign-${parsed.id}`);
+    return outer && (await statsOf(outer))?.isDirectory() ? outer : undefined;
   };
   return {
     async create() {
@@ -47,26 +47,26 @@ export function temporaryWorkspaces(empty: (root: string) => Promise<void>): Wor
       return workspace;
     },
     async find(workspace) {
-      const shell = await shellOf(workspace);
-      const root = shell && join(shell, 'workspace');
+      const outer = await outerFolderOf(workspace);
+      const root = outer && join(outer, 'workspace');
       return root && (await statsOf(root))?.isDirectory() ? root : undefined;
     },
     async release(workspace) {
-      const shell = await shellOf(workspace);
-      if (!shell) return;
+      const outer = await outerFolderOf(workspace);
+      if (!outer) return;
       // Renamed first, so that it is gone at once for every process.
-      const released = join(shell, 'released');
-      await rename(join(shell, 'workspace'), released).catch(ignoring('ENOENT'));
+      const released = join(outer, 'released');
+      await rename(join(outer, 'workspace'), released).catch(ignoring('ENOENT'));
       try {
         if ((await statsOf(released))?.isDirectory()) await chmod(released, 0o700);
         // The outer folder, because a local command can put files beside its workspace, or a link in its place.
-        await empty(shell);
-        await rmdir(shell);
+        await empty(outer);
+        await rmdir(outer);
       } catch (error) {
         // Another release may be at work, or have finished.
-        if (!(await statsOf(shell))) return;
+        if (!(await statsOf(outer))) return;
         if (await statsOf(released)) throw error;
-        await rmdir(shell).catch(ignoring('ENOENT'));
+        await rmdir(outer).catch(ignoring('ENOENT'));
       }
     },
   };
@@ -74,7 +74,7 @@ export function temporaryWorkspaces(empty: (root: string) => Promise<void>): Wor
 
 /** The app's own folder, shared by every session. Its files are never removed. */
 export function givenWorkspace(root: string, temporary: Workspaces): Workspaces {
-  const tombstoneOf = (id: string): string => join(tmpdir(), `countersign-${id}.released`);
+  const releaseMarkerOf = (id: string): string => join(tmpdir(), `countersign-${id}.released`);
   return {
     async create() {
       await mkdir(root, { recursive: true });
@@ -83,7 +83,7 @@ export function givenWorkspace(root: string, temporary: Workspaces): Workspaces 
     async find(workspace) {
       const parsed = parse(workspace);
       // What was approved for one folder must not run in another.
-      if (parsed?.folder !== root || (await statsOf(tombstoneOf(parsed.id)))) return undefined;
+      if (parsed?.folder !== root || (await statsOf(releaseMarkerOf(parsed.id)))) return undefined;
       const real = await realpath(root).catch(ignoring('ENOENT')).catch(ignoring('ENOTDIR'));
       return real && (await lstat(real)).isDirectory() ? real : undefined;
     },
@@ -92,7 +92,7 @@ export function givenWorkspace(root: string, temporary: Workspaces): Workspaces 
       // It may be a temporary one, from before the app set `root`.
       await temporary.release(workspace);
       if (parsed?.folder === root)
-        await writeFile(tombstoneOf(parsed.id), '', { flag: 'wx' }).catch(ignoring('EEXIST'));
+        await writeFile(releaseMarkerOf(parsed.id), '', { flag: 'wx' }).catch(ignoring('EEXIST'));
     },
   };
 }

@@ -23,8 +23,8 @@ interface Job {
 }
 
 /*
- * The deadline and the cap are kept in the sandbox: they hold if this process dies, and a flood is never sent.
- * `timeout` leads a process group. It gives 137 both for its own kill and for the command's, so it is asked to speak
+ * The deadline and the cap are enforced in the sandbox: they hold if this process dies, and extra output is never sent.
+ * `timeout` leads a process group. It gives 137 both for its own kill and for the command's, so `--verbose` makes it print
  * when it fires. The group's ID is written before `stop` is tested, and STOP does the reverse, so neither is missed.
  * A process that left the group can hold the pipes open, so the readers are awaited for a second at most.
  */

@@ -1,9 +1,9 @@
 import { posix } from 'node:path';
 import { ToolError } from '@countersign/core';
 import { decodeField, runScript, type Remote } from './script.js';
-import { gone } from './server.js';
+import { goneError } from './server.js';
 
-interface Place {
+interface Entry {
   /** Absolute in the sandbox, with every link followed. */
   readonly path: string;
   /** `blocked`: missing, and below something that is no folder. */
@@ -34,7 +34,7 @@ if [ $kind = file ]; then stat -c ,%s,%a -- "$path"; fi
 `;
 
 /** Links can only be followed where they are, so the sandbox resolves the path and the result is checked here. */
-export async function locate({ sandbox, home }: Remote, given: string): Promise<Place> {
+export async function locate({ sandbox, home }: Remote, given: string): Promise<Entry> {
   const name = JSON.stringify(given);
   const outside = new ToolError(`The path ${name} is outside the workspace. Give a relative path that stays in it.`);
   const invalid = new ToolError(`The path ${name} cannot be followed. Check its name and its links.`);
@@ -44,17 +44,17 @@ export async function locate({ sandbox, home }: Remote, given: string): Promise<
   const names = given.split('/');
   const upToLastParent = names.slice(0, names.lastIndexOf('..') + 1).join('/');
   const [kind, field, size = 0, mode = 644] = await runScript(sandbox, LOCATE, [root, given, upToLastParent]);
-  if (kind === 'gone') throw gone();
+  if (kind === 'gone') throw goneError();
   if (kind === 'invalid') throw invalid;
   const path = decodeField(field);
   if (path !== root && !path.startsWith(`${root}/`)) throw outside;
-  return { path, kind: kind as Place['kind'], size: Number(size), mode: Number(mode) };
+  return { path, kind: kind as Entry['kind'], size: Number(size), mode: Number(mode) };
 }
 
-export async function locateExisting(remote: Remote, given: string, wanted: 'file' | 'directory'): Promise<Place> {
-  const place = await locate(remote, given);
-  const { kind } = place;
-  if (kind === wanted) return place;
+export async function locateExisting(remote: Remote, given: string, wanted: 'file' | 'directory'): Promise<Entry> {
+  const entry = await locate(remote, given);
+  const { kind } = entry;
+  if (kind === wanted) return entry;
   const fault = kind === 'missing' || kind === 'blocked' ? 'does not exist' : `is not a ${wanted}`;
   throw new ToolError(`The path ${JSON.stringify(given)} ${fault}. List the files to see what is there.`);
 }

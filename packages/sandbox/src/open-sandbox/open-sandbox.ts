@@ -13,7 +13,7 @@ import { runJob } from './commands.js';
 import { fileExists, listFiles, readFile, writeFile } from './files.js';
 import { OPEN_SANDBOX_RULES, type OpenSandboxOptions } from './options.js';
 import { decodeField, runScript, type Remote } from './script.js';
-import { createSandbox, findSandbox, gone, removeSandbox } from './server.js';
+import { createSandbox, findSandbox, goneError, removeSandbox } from './server.js';
 
 type Handlers = {
   readonly [Type in SandboxOperation['type']]: (
@@ -70,7 +70,7 @@ export function openSandbox(options: OpenSandboxOptions): SandboxBackend {
       checkOperation(operation);
       signal?.throwIfAborted();
       const found = readWorkspace(workspace);
-      if (!found) throw gone();
+      if (!found) throw goneError();
       const sandbox = await findSandbox(options, found.sandboxId);
       try {
         return await HANDLERS[operation.type](

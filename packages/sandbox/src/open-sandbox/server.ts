@@ -7,7 +7,7 @@ const ONE_DAY_SECONDS = 86_400;
 const REMOVED_STATES: ReadonlySet<string> = new Set(['Stopping', 'Terminated', 'Deleting', 'Deleted']);
 const ENDED_STATES: ReadonlySet<string> = new Set([...REMOVED_STATES, 'Failed', 'Error']);
 
-export const gone = (): ToolError =>
+export const goneError = (): ToolError =>
   new ToolError('The workspace is gone: its sandbox expired or was destroyed. Start a new session to get a new one.');
 
 export async function createSandbox(options: OpenSandboxOptions): Promise<Sandbox> {
@@ -45,7 +45,7 @@ export async function findSandbox(options: OpenSandboxOptions, sandboxId: string
   } finally {
     await manager.close();
   }
-  throw gone();
+  throw goneError();
 }
 
 export async function removeSandbox(options: OpenSandboxOptions, sandboxId: string): Promise<void> {

@@ -51,10 +51,10 @@ function delegateTool(
   agents: readonly Agent[],
   { allow, maxDepth }: Required<Omit<AgentToolsOptions, 'agents'>>,
 ): ToolSource {
-  const roster = agents.map(({ name, description }) => `- ${name}${description && `: ${description}`}`).join('\n');
+  const agentList = agents.map(({ name, description }) => `- ${name}${description && `: ${description}`}`).join('\n');
   return defineTool({
     name: 'delegate',
-    description: `Give a task to another agent, and get its answer. The agents are:\n${roster}`,
+    description: `Give a task to another agent, and get its answer. The agents are:\n${agentList}`,
     inputSchema: {
       type: 'object',
       properties: {

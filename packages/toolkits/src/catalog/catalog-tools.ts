@@ -15,12 +15,12 @@ export interface CatalogToolsOptions {
   readonly tools?: boolean | ToolSearchOptions;
 }
 
-const MOST_MATCHES = 50;
+const MAX_MATCHES = 50;
 
 const NOTE_RULES: OptionRules = { note: is.nonEmptyText, columns: is.objectOf(is.nonEmptyText, 'an object of texts') };
 const SEARCH_RULES: OptionRules<ToolSearchOptions> = {
   always: is.listOf(is.nonEmptyText, 'a list of tool names'),
-  limit: is.wholeNumber(1, MOST_MATCHES),
+  limit: is.wholeNumber(1, MAX_MATCHES),
 };
 
 const [isText] = is.nonEmptyText;

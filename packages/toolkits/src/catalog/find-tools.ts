@@ -11,15 +11,15 @@ export interface ToolSearchOptions {
 }
 
 const NAME = 'find_tools';
-const SEARCHES_LOADED = 8;
-const INDEXES_KEPT = 16;
-const DESCRIPTION_CHARS = 300;
+const MAX_LOADED_SEARCHES = 8;
+const MAX_CACHED_INDEXES = 16;
+const MAX_DESCRIPTION_CHARS = 300;
 
 export function toolSearch({ always = [], limit = 5 }: ToolSearchOptions): {
   tool: ToolSource;
   selectTools: ToolkitOptions['selectTools'];
 } {
-  const mostLoaded = limit * SEARCHES_LOADED;
+  const maxLoaded = limit * MAX_LOADED_SEARCHES;
   const pinned = new Set([NAME, ...always]);
   const searchOf = cachedSearches();
   return {
@@ -35,16 +35,19 @@ export function toolSearch({ always = [], limit = 5 }: ToolSearchOptions): {
         const found = searchOf(allowed)(query, limit);
         if (found.length === 0) return { tools: [], hint: 'No tool matches. Try other words for the task.' };
         const names = found.map(({ name }) => name);
-        loadTools(ctx, names, mostLoaded);
+        loadTools(ctx, names, maxLoaded);
         return {
-          tools: found.map(({ name, description }) => ({ name, description: shorten(description, DESCRIPTION_CHARS) })),
+          tools: found.map(({ name, description }) => ({
+            name,
+            description: shorten(description, MAX_DESCRIPTION_CHARS),
+          })),
         };
       },
     }),
     selectTools(tools, session) {
       // A caller who may not search could never reach a hidden tool.
       if (!tools.some(({ name }) => name === NAME)) return tools;
-      const loaded = loadedTools(session.state, mostLoaded);
+      const loaded = loadedTools(session.state, maxLoaded);
       return tools.filter(({ name }) => pinned.has(name) || loaded.has(name));
     },
   };
@@ -61,17 +64,17 @@ function cachedSearches(): (specs: readonly ToolSpec[]) => Search<ToolSpec> {
       search: createSearch(specs, ({ name, description, inputSchema }) => ({
         name,
         summary: description,
-        details: wordingOf(inputSchema).join(' '),
+        details: searchTextsOf(inputSchema).join(' '),
       })),
     };
-    recent = [entry, ...recent.filter((kept) => kept !== entry)].slice(0, INDEXES_KEPT);
+    recent = [entry, ...recent.filter((kept) => kept !== entry)].slice(0, MAX_CACHED_INDEXES);
     return entry.search;
   };
 }
 
 /** A schema's field names, titles, descriptions and allowed texts, at every depth. */
-function wordingOf(schema: JsonSchema): string[] {
+function searchTextsOf(schema: JsonSchema): string[] {
   const own = [schema.title, schema.description, schema.const, schema.enum].flat();
   const names = [schema.properties, schema.$defs, schema.definitions].flatMap((named) => Object.keys(named ?? {}));
-  return [...own.filter((text) => typeof text === 'string'), ...names, ...subschemasOf(schema).flatMap(wordingOf)];
+  return [...own.filter((text) => typeof text === 'string'), ...names, ...subschemasOf(schema).flatMap(searchTextsOf)];
 }

@@ -6,7 +6,7 @@ const PREFIX = 'countersign.find_tools.';
 type Found = { turn: number; names: string[] };
 
 /** The loaded names, each with the key that holds it: later turns first, and within a turn each search's best first. */
-export function loadedTools(state: JsonObject, most: number): Map<string, string> {
+export function loadedTools(state: JsonObject, maxLoaded: number): Map<string, string> {
   const matches = searchKeys(state)
     .flatMap((key) => {
       const { turn, names } = state[key] as Found;
@@ -14,15 +14,15 @@ export function loadedTools(state: JsonObject, most: number): Map<string, string
     })
     .sort((a, b) => b.turn - a.turn || a.rank - b.rank);
   const loaded = new Map<string, string>();
-  for (const { name, key } of matches) if (loaded.size < most && !loaded.has(name)) loaded.set(name, key);
+  for (const { name, key } of matches) if (loaded.size < maxLoaded && !loaded.has(name)) loaded.set(name, key);
   return loaded;
 }
 
 /** Records a search's matches, and forgets the searches that no longer load anything. */
-export function loadTools({ state, session, callId }: ToolContext, names: string[], most: number): void {
+export function loadTools({ state, session, callId }: ToolContext, names: string[], maxLoaded: number): void {
   const turn = session.rows.filter(({ kind }) => kind === 'assistant').length;
   state[PREFIX + callId] = { turn, names } satisfies Found;
-  const needed = new Set(loadedTools(state, most).values());
+  const needed = new Set(loadedTools(state, maxLoaded).values());
   for (const key of searchKeys(state)) if (!needed.has(key)) delete state[key];
 }
 

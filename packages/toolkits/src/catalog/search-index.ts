@@ -19,7 +19,7 @@ export const QUERY_SCHEMA = {
   additionalProperties: false,
 } as const;
 
-const SHORTEST_INEXACT = 4;
+const MIN_FUZZY_CHARS = 4;
 
 export function createSearch<Item>(items: readonly Item[], textOf: (item: Item) => Searchable): Search<Item> {
   const documents = items.map((item, id) => ({ id, ...textOf(item) }));
@@ -31,15 +31,15 @@ export function createSearch<Item>(items: readonly Item[], textOf: (item: Item) 
     processTerm: (term) => (known.add(term), term),
   });
   index.addAll(documents);
-  const isInexact = (term: string): boolean => term.length >= SHORTEST_INEXACT && !/\p{N}/u.test(term);
+  const mayMatchLoosely = (term: string): boolean => term.length >= MIN_FUZZY_CHARS && !/\p{N}/u.test(term);
 
   return (query, limit) => {
     const hits = index.search(query, {
       tokenize: (text) => [...new Set(termsOf(text))],
       processTerm: (term) => term,
-      prefix: isInexact,
-      // Only a word that nothing holds can be a misspelling.
-      fuzzy: (term) => isInexact(term) && !known.has(term) && 0.2,
+      prefix: mayMatchLoosely,
+      // Only a word that no document contains is treated as a misspelling.
+      fuzzy: (term) => mayMatchLoosely(term) && !known.has(term) && 0.2,
     });
     // MiniSearch multiplies a score by the number of terms matched, which lets many common words beat a rare one.
     const ranked = hits

@@ -12,11 +12,11 @@ interface Catalog {
   readonly search: Search<Table>;
 }
 
-const CAPS = { maxRows: 50_000, maxBytes: 64 * 1024 * 1024 };
-const MATCHES = 10;
-const SUGGESTIONS = 3;
-const NAMES_SHOWN = 50;
-const ABOUT_CHARS = 300;
+const CATALOG_LIMITS = { maxRows: 50_000, maxBytes: 64 * 1024 * 1024 };
+const MAX_MATCHES = 10;
+const MAX_SUGGESTIONS = 3;
+const MAX_NAMES = 50;
+const MAX_ABOUT_CHARS = 300;
 
 export function tableTools(source: DatabaseSource, notes: CatalogNotes): ToolSource[] {
   const readCatalog = catalogReader(source, notes);
@@ -27,7 +27,7 @@ export function tableTools(source: DatabaseSource, notes: CatalogNotes): ToolSou
     readOnly: true,
     async handler({ query }, { signal }) {
       const { tables, search } = await readCatalog(signal);
-      const found = search(query, MATCHES);
+      const found = search(query, MAX_MATCHES);
       if (found.length > 0) return { tables: found.map(summaryOf) };
       return { tables: [], hint: 'No table matches. Try other words.', available: firstNames(tables) };
     },
@@ -51,7 +51,7 @@ export function tableTools(source: DatabaseSource, notes: CatalogNotes): ToolSou
 
 /** Every call reads the schema, so a migration or a revoked grant shows at once. Only the index is kept. */
 function catalogReader(source: DatabaseSource, notes: CatalogNotes): (signal: AbortSignal) => Promise<Catalog> {
-  const database = openDatabase(source, CAPS);
+  const database = openDatabase(source, CATALOG_LIMITS);
   let last: { text: string; catalog: Catalog } | undefined;
   return async (signal) => {
     const read: ReadRows = async (sql, params = []) => {
@@ -78,19 +78,19 @@ function catalogOf(tables: readonly Table[]): Catalog {
 function requireTable({ tables, search }: Catalog, name: string): Table {
   const found = tablesNamed(tables, name);
   if (found.length === 1) return found[0]!;
-  const asked = JSON.stringify(shorten(name, ABOUT_CHARS));
+  const asked = JSON.stringify(shorten(name, MAX_ABOUT_CHARS));
   if (found.length > 1) throw new ToolError(`${asked} can mean ${firstNames(found).join(' or ')}. Give one of these.`);
 
   const spellings = tables.flatMap(({ aliases }) => aliases);
   const nearest = nearestName(name, spellings);
-  const near = new Set([...(nearest ? tablesNamed(tables, nearest) : []), ...search(name, SUGGESTIONS)]);
-  const names = [...near].slice(0, SUGGESTIONS).map((table) => table.name);
+  const near = new Set([...(nearest ? tablesNamed(tables, nearest) : []), ...search(name, MAX_SUGGESTIONS)]);
+  const names = [...near].slice(0, MAX_SUGGESTIONS).map((table) => table.name);
   const fix = names.length > 0 ? `Did you mean ${names.join(' or ')}?` : 'Search with find_tables.';
   throw new ToolError(`There is no table or view ${asked} that you may read. ${fix}`);
 }
 
 function summaryOf(table: Table): object {
-  const about = shorten(aboutOf(table), ABOUT_CHARS);
+  const about = shorten(aboutOf(table), MAX_ABOUT_CHARS);
   return { name: table.name, kind: table.kind, ...(about && { about }), columns: firstNames(table.columns) };
 }
 
@@ -99,6 +99,6 @@ function aboutOf({ comment, note }: { comment?: string; note?: string }): string
 }
 
 function firstNames(items: readonly { name: string }[]): string[] {
-  const names = items.slice(0, NAMES_SHOWN).map(({ name }) => name);
-  return items.length > NAMES_SHOWN ? [...names, `(${items.length - NAMES_SHOWN} more)`] : names;
+  const names = items.slice(0, MAX_NAMES).map(({ name }) => name);
+  return items.length > MAX_NAMES ? [...names, `(${items.length - MAX_NAMES} more)`] : names;
 }

@@ -1,12 +1,12 @@
 import { stem } from 'porter2';
 
 const WORD = /[\p{L}\p{M}]+|\p{N}+/gu;
-const HUMP = /(?<=\p{Ll})(?=\p{Lu})|(?<=\p{Lu})(?=\p{Lu}\p{Ll}{2})/u;
+const CAMEL_CASE_BOUNDARY = /(?<=\p{Ll})(?=\p{Lu})|(?<=\p{Lu})(?=\p{Lu}\p{Ll}{2})/u;
 /** Scripts that put no space between words, or (Hangul) join particles to them. */
 const UNSPACED = /([\p{scx=Han}\p{scx=Hira}\p{scx=Kana}\p{sc=Hang}\p{sc=Thai}\p{sc=Laoo}\p{sc=Khmr}\p{sc=Mymr}]+)/u;
 /** Accents and vowel points that writers often leave out. In other scripts a mark is part of the letter. */
 const OPTIONAL_MARKS = /(?<=[\p{sc=Latn}\p{sc=Grek}\p{sc=Cyrl}\p{sc=Arab}\p{sc=Hebr}])\p{M}{1,8}/gu;
-const LONGEST_WORD = 64;
+const MAX_WORD_CHARS = 64;
 
 const STOP_WORDS = new Set(
   `a about am an and any are as at be been but by can could did do does for from had has have he her his how i if in
@@ -23,10 +23,10 @@ export function termsOf(text: string): string[] {
 }
 
 function wordsOf(run: string): string[] {
-  const parts = run.split(HUMP);
+  const parts = run.split(CAMEL_CASE_BOUNDARY);
   // The whole stays too, so that "github" finds GitHub.
   return (parts.length > 1 ? [...parts, run] : parts)
-    .map((word) => word.slice(0, LONGEST_WORD).toLowerCase())
+    .map((word) => word.slice(0, MAX_WORD_CHARS).toLowerCase())
     .filter((word) => word !== '' && !STOP_WORDS.has(word))
     .map((word) => (/^[a-z]+$/.test(word) ? stem(word) : word));
 }

@@ -1,7 +1,7 @@
 import type { JsonSchema } from '@countersign/core';
 import { isObject, mapSubschemas } from '@countersign/core/internal';
 
-/** Splits a schema into what goes `inside` another and what must join that one's `root`, so that each `$ref` holds. */
+/** Splits a schema into what goes `inside` another and what must join that one's `root`, so that each `$ref` resolves. */
 export function embedSchema(schema: JsonSchema): { inside: JsonSchema; root: JsonSchema } {
   let name = 'Step';
   while (isObject(schema.$defs) && name in schema.$defs) name += '_';

@@ -15,7 +15,7 @@ export interface PlanUpdate {
   readonly steps: readonly PlanStep<unknown>[];
 }
 
-const MOST_STEPS = 100;
+const MAX_STEPS = 100;
 const TEXT_STEP: JsonSchema = { type: 'string', minLength: 1, description: 'What to do, in one sentence.' };
 
 /** The input schema of `update_plan`, around the schema of one step. */
@@ -27,7 +27,7 @@ export function updateSchema(source: SchemaSource = TEXT_STEP): JsonSchema | Sta
   const validate: Validator<PlanUpdate> = async (value) => {
     const { revision, steps } = value as PlanUpdate;
     // The runtime checks types and keys, and leaves every other rule to a validator.
-    if (steps.length > MOST_STEPS) return { issues: [{ path: ['steps'], message: `has over ${MOST_STEPS} items` }] };
+    if (steps.length > MAX_STEPS) return { issues: [{ path: ['steps'], message: `has over ${MAX_STEPS} items` }] };
     const issues: StandardIssue[] = revision < 0 ? [{ path: ['revision'], message: 'must be at least 0' }] : [];
     const checked: PlanStep<unknown>[] = [];
     for (const [index, { step: sent, status }] of steps.entries()) {
@@ -69,7 +69,7 @@ function aroundStep(step: JsonSchema): JsonSchema {
       },
       steps: {
         type: 'array',
-        maxItems: MOST_STEPS,
+        maxItems: MAX_STEPS,
         description: 'The whole plan, in order. A step that is left out is removed.',
         items: {
           type: 'object',

@@ -5,10 +5,10 @@ import { follow } from './pointer.js';
 import { loadReference, parseHandle } from './reference.js';
 
 /** Bounds the work that a few handles can cause. The runtime's own, lower, limit on arguments applies afterwards. */
-const MOST_EXPANDED_CHARS = 16 * 1024 * 1024;
+const MAX_EXPANDED_CHARS = 16 * 1024 * 1024;
 const BEFORE_COLON = /\s*:/y;
 /** What may stand before arguments that were sent as one string. */
-const LEAD = /^\s*(?:```(?:json)?\s*)?$/i;
+const LEADING_TEXT = /^\s*(?:```(?:json)?\s*)?$/i;
 
 /** Replaces each string that is a handle, and nothing but a handle, by the JSON that it stands for. */
 export async function expandHandles(text: string, ctx: ToolContext, mayUnwrap = true): Promise<string> {
@@ -18,7 +18,7 @@ export async function expandHandles(text: string, ctx: ToolContext, mayUnwrap = 
   let isFirst = mayUnwrap;
 
   for (const [start, end] of stringsIn(text)) {
-    const isWhole = isFirst && LEAD.test(text.slice(0, start));
+    const isWhole = isFirst && LEADING_TEXT.test(text.slice(0, start));
     isFirst = false;
     BEFORE_COLON.lastIndex = end;
     const mayBeHandle = text.startsWith('csref_', start + 1) || text.slice(start, start + 7).includes('\\');
@@ -38,7 +38,7 @@ export async function expandHandles(text: string, ctx: ToolContext, mayUnwrap = 
     // The spaces keep a number from joining its neighbour in text that is not JSON.
     expanded += `${text.slice(copied, start)} ${JSON.stringify(value)} `;
     copied = end;
-    if (expanded.length > MOST_EXPANDED_CHARS) {
+    if (expanded.length > MAX_EXPANDED_CHARS) {
       throw new ToolError('The references are too large for one call. Send a part of one, with # and a JSON pointer.');
     }
   }

@@ -4,16 +4,16 @@ import { shapeOf } from './describe.js';
 
 const POINTER = /^(?:\/(?:[^~]|~[01])*)?$/;
 const INDEX = /^(?:0|[1-9]\d*)$/;
-const LONGEST_POINTER = 500;
+const MAX_POINTER_CHARS = 500;
 
 export const pointerTo = (parent: string, key: string): string =>
   `${parent}/${key.replaceAll('~', '~0').replaceAll('/', '~1')}`;
 
 /** The part of a value that a JSON pointer (RFC 6901) names. */
 export function follow(root: JsonValue, pointer: string): JsonValue {
-  if (pointer.length > LONGEST_POINTER || !POINTER.test(pointer)) {
+  if (pointer.length > MAX_POINTER_CHARS || !POINTER.test(pointer)) {
     throw new ToolError(
-      `A pointer starts with a slash, as in /rows/0, and has at most ${LONGEST_POINTER} characters. ` +
+      `A pointer starts with a slash, as in /rows/0, and has at most ${MAX_POINTER_CHARS} characters. ` +
         'In a key, write ~1 for a slash and ~0 for a tilde.',
     );
   }

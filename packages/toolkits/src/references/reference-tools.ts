@@ -17,8 +17,8 @@ const RULES: OptionRules<ReferenceToolsOptions> = {
 };
 
 const READ = 'read_reference';
-const SMALLEST_PAGE = 2000;
-const LARGEST_PAGE = 20_000;
+const MIN_PAGE_CHARS = 2000;
+const MAX_PAGE_CHARS = 20_000;
 /** The start of what `createReference` gives, as JSON. */
 const REFERENCE = /^\{"reference":"csref_[0-9a-f]{24}","characters":/;
 
@@ -26,7 +26,7 @@ const REFERENCE = /^\{"reference":"csref_[0-9a-f]{24}","characters":/;
 export function referenceTools(options: ReferenceToolsOptions = {}): Toolkit {
   checkOptions('referenceTools', options, RULES, { warnUnlessNear: [] });
   const { threshold = 8000 } = options;
-  const pageChars = Math.min(Math.max(threshold, SMALLEST_PAGE), LARGEST_PAGE);
+  const pageChars = Math.min(Math.max(threshold, MIN_PAGE_CHARS), MAX_PAGE_CHARS);
   const read = defineTool({
     name: READ,
     description:

@@ -4,7 +4,7 @@ export type Dialect = 'sqlite' | 'postgres';
 
 export type Parameter = string | number | boolean | null;
 
-export interface Caps {
+export interface ResultLimits {
   readonly maxRows: number;
   readonly maxBytes: number;
 }
@@ -25,7 +25,7 @@ export interface Job {
 }
 
 export interface Driver {
-  query(job: Job, caps: Caps): Promise<QueryResult>;
+  query(job: Job, caps: ResultLimits): Promise<QueryResult>;
   /**
    * Gives the number of rows changed, or null where the database does not count them. Once the commit may have begun,
    * it fails with `UnknownOutcomeError` unless the database says that it rolled back.

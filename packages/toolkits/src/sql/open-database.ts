@@ -39,7 +39,7 @@ export function openDatabase(source: DatabaseSource, limits?: DatabaseLimits): D
 export function openWritableDatabase(source: DatabaseSource, given: DatabaseLimits = {}): WritableDatabase {
   const [dialect, driver] = driverFor(source);
   const limits = limitsOf(given);
-  const inTurn = turns(MAX_RUNNING);
+  const runLimited = limitConcurrency(MAX_RUNNING);
   const runner =
     <T>(access: Access, work: (job: Job) => Promise<T>) =>
     async (text: string, values: readonly unknown[] = [], caller?: AbortSignal): Promise<T> => {
@@ -47,7 +47,7 @@ export function openWritableDatabase(source: DatabaseSource, given: DatabaseLimi
       const params = values.map(toParameter);
       const deadline = Date.now() + limits.timeoutMs;
       return withTimeout(limits.timeoutMs, caller, (signal) =>
-        inTurn(signal, () => work({ sql, params, deadline, signal })),
+        runLimited(signal, () => work({ sql, params, deadline, signal })),
       );
     };
   return {
@@ -102,7 +102,7 @@ async function withTimeout<T>(
 }
 
 /** Keeps a burst of calls from starting a process or a connection each. */
-function turns(free: number): <T>(signal: AbortSignal, work: () => Promise<T>) => Promise<T> {
+function limitConcurrency(free: number): <T>(signal: AbortSignal, work: () => Promise<T>) => Promise<T> {
   const waiting = new Set<() => void>();
   const wait = (signal: AbortSignal): Promise<void> =>
     new Promise((start, fail) => {

@@ -1,5 +1,5 @@
 import { type JsonValue, ToolError, UnknownOutcomeError } from '@countersign/core';
-import type { Caps, Driver, Job, QueryResult } from './driver.js';
+import type { ResultLimits, Driver, Job, QueryResult } from './driver.js';
 import {
   createPool,
   type PoolLike,
@@ -31,7 +31,7 @@ export function postgresDriver(source: string | PoolLike): Driver {
     withConnection(await (pool ??= typeof source === 'string' ? createPool(source) : source), job, async (send) => {
       try {
         await send(begin);
-        // The statement was checked on this understanding of backslashes.
+        // `readStatement` assumed this setting when it read the statement's backslashes.
         await send('SET LOCAL standard_conforming_strings = on');
         await limitTime(send, job);
         return await work(send);
@@ -50,7 +50,7 @@ function limitTime(send: Send, { deadline }: Job): Promise<unknown> {
   return send(`SET LOCAL statement_timeout = ${Math.max(0, deadline - Date.now()) + 500}`);
 }
 
-async function readRows(send: Send, job: Job, { maxRows, maxBytes }: Caps): Promise<QueryResult> {
+async function readRows(send: Send, job: Job, { maxRows, maxBytes }: ResultLimits): Promise<QueryResult> {
   // A cursor takes nothing but a query: no SELECT INTO and no WITH that writes. Fetching no row runs none of it.
   await send(`DECLARE countersign_shape NO SCROLL CURSOR FOR ${job.sql}`, job.params);
   const { fields } = await send('FETCH 0 FROM countersign_shape');
@@ -94,7 +94,7 @@ async function change(send: Send, job: Job): Promise<number | null> {
   await send('SET CONSTRAINTS ALL IMMEDIATE');
   job.signal.throwIfAborted();
   await send('COMMIT').catch((cause: unknown) => {
-    // Classes 23 and 40 are the server's word that it rolled back, but for 40003.
+    // Error classes 23 and 40 mean that the server rolled back, except for 40003 (completion unknown).
     if (/^(?:23|40(?!003))/.test(serverError(cause)?.code ?? '')) throw cause;
     throw new UnknownOutcomeError('PostgreSQL did not confirm the commit.', { cause });
   });
@@ -111,7 +111,7 @@ function failureOf(error: unknown, { signal }: Job): unknown {
   if (error instanceof UnknownOutcomeError) return error;
   if (signal.aborted) return signal.reason;
   const said = serverError(error);
-  // Class 08 is also what a foreign server's failure has, with its address. 08P01 is a wrong count of parameters.
+  // A foreign server's failure is in class 08 too, and its message holds the address. 08P01 is a wrong count of parameters.
   if (!said || /^(?:08(?!P01)|28)/.test(said.code)) return unreachable(error);
   const hint = said.hint ? ` Hint: ${said.hint}` : '';
   return new ToolError(`PostgreSQL: ${`${said.message} (${said.code}).${hint}`.slice(0, 2000)}`, { cause: error });

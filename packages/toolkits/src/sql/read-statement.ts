@@ -8,7 +8,7 @@ interface Token {
   readonly end: number;
 }
 
-// Whatever is left open runs to the end of the text, where the database reports it.
+// An unclosed quote or comment runs to the end of the text, where the database reports it.
 const TOKENS: Record<Dialect, RegExp> = {
   sqlite:
     /[ \t\n\f\r]+|--[^\n]*|\/\*[^]*?(?:\*\/|$)|(?:'[^']*'?)+|(?:"[^"]*"?)+|(?:`[^`]*`?)+|\[[^\]]*\]?|\?\d*|[:@#]?[\w$\x80-\uffff]+|[^]/y,
@@ -26,7 +26,7 @@ const VERBS: Record<Dialect, Record<Access, readonly string[]>> = {
   },
 };
 
-/** What libsql ships that reaches past the tables, even from a read-only connection. */
+/** libsql's functions and tables that reach outside the database, even from a read-only connection. */
 export const SQLITE_ESCAPES =
   /^(?:load_extension|readfile|writefile|sha3_query|fts3_tokenizer|sqlite3mc_\w*|fsdir|sqlite_dbpage)$/;
 

@@ -2,7 +2,7 @@ import { spawn } from 'node:child_process';
 import { resolve } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { ToolError, UnknownOutcomeError } from '@countersign/core';
-import type { Caps, Driver, Job, QueryResult } from './driver.js';
+import type { ResultLimits, Driver, Job, QueryResult } from './driver.js';
 import { startOfUnion } from './read-statement.js';
 import { resolveLibsql } from './resolve-libsql.js';
 import { SQLITE_PROGRAM } from './sqlite-program.js';
@@ -16,7 +16,7 @@ interface Report {
   committing?: boolean;
 }
 
-const HEAP_MIB = 512;
+const MAX_HEAP_MIB = 512;
 const RECOVERY_MS = 5000;
 
 /** libsql is synchronous and cannot be interrupted, so each statement gets a process that can be killed. */
@@ -46,7 +46,7 @@ async function recover(url: string): Promise<void> {
 }
 
 /** Settles only when the process is gone. */
-function runProcess(url: string, mode: string, { signal, ...job }: Job, caps?: Caps): Promise<Report> {
+function runProcess(url: string, mode: string, { signal, ...job }: Job, caps?: ResultLimits): Promise<Report> {
   return new Promise((done, fail) => {
     signal.throwIfAborted();
     const libsql = resolveLibsql();
@@ -76,7 +76,7 @@ function runProcess(url: string, mode: string, { signal, ...job }: Job, caps?: C
         unionAt: startOfUnion(job.sql),
         libsql,
         parent: process.pid,
-        heapBytes: HEAP_MIB << 20,
+        heapBytes: MAX_HEAP_MIB << 20,
       }),
     );
   });
@@ -102,6 +102,6 @@ function failureOf({ error, opened }: Report, { signal }: Job): unknown {
     const message = 'The SQLite database cannot be opened. The application must check its path and permissions.';
     return new ToolError(message, { cause: new Error(error) });
   }
-  const advice = error === 'out of memory' ? `. A statement may use ${HEAP_MIB} MiB: sort or build less.` : '';
+  const advice = error === 'out of memory' ? `. A statement may use ${MAX_HEAP_MIB} MiB: sort or build less.` : '';
   return new ToolError(`SQLite: ${error.slice(0, 2000)}${advice}`);
 }

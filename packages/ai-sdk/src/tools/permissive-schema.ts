@@ -2,7 +2,7 @@ import type { JsonSchema } from '@countersign/core';
 import { cloneJson } from '@countersign/core/internal';
 
 /** A Standard Schema, which is how the AI SDK's types accept it. */
-export interface PassingSchema {
+export interface PermissiveSchema {
   readonly '~standard': {
     readonly version: 1;
     readonly vendor: string;
@@ -12,9 +12,9 @@ export interface PassingSchema {
 }
 
 /** Describes the arguments and accepts anything: the runtime must authorise, and then repair, before a refusal. */
-export function passingSchema(schema: JsonSchema): PassingSchema {
+export function permissiveSchema(schema: JsonSchema): PermissiveSchema {
   const copy = (): Record<string, unknown> => cloneJson(schema);
-  const standard: PassingSchema = {
+  const standard: PermissiveSchema = {
     '~standard': {
       version: 1,
       vendor: 'countersign-ai-sdk',

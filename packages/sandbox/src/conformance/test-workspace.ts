@@ -9,7 +9,7 @@ import {
 } from '@countersign/core';
 
 /** A new workspace, and short ways to use it. */
-export interface Trial {
+export interface TestWorkspace {
   readonly backend: SandboxBackend;
   readonly workspace: JsonValue;
   /** A second backend with the same settings, as another process would have. */
@@ -24,10 +24,14 @@ export interface Trial {
   exists(path: string): Promise<boolean>;
 }
 
-export type Cases = Record<string, (trial: Trial) => Promise<void>>;
+export type Cases = Record<string, (test: TestWorkspace) => Promise<void>>;
 
-export function trialOf(backend: SandboxBackend, workspace: JsonValue, another: Trial['another']): Trial {
-  const send: Trial['send'] = async (operation, signal) =>
+export function testWorkspaceOf(
+  backend: SandboxBackend,
+  workspace: JsonValue,
+  another: TestWorkspace['another'],
+): TestWorkspace {
+  const send: TestWorkspace['send'] = async (operation, signal) =>
     (await backend.dispatch(workspace, operation, signal)) as never;
   return {
     backend,
