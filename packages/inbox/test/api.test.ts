@@ -3,8 +3,8 @@ import { afterEach, describe, expect, it, jest } from '@jest/globals';
 import { defineTool } from '@countersign/core';
 import { createValueChecker } from '@countersign/core/internal';
 import { createInbox, toNodeHandler } from '@countersign/inbox';
-import { scriptedModel } from '@countersign/loop/testing';
-import { clerk, desk, manager, overHundred, refundOf, sleep } from '../../loop/test/desk.js';
+import { manualClock, scriptedModel } from '@countersign/loop/testing';
+import { clerk, desk, manager, overHundred, refundOf } from '../../loop/test/desk.js';
 
 const USERS = {
   clerk,
@@ -84,14 +84,15 @@ describe('createInbox', () => {
   });
 
   it('rejects with a reason, withdraws, and says when a request has expired', async () => {
-    const { send, ask } = await open({ tool: { approval: { ...overHundred, expiresIn: 1500 } } });
+    const clock = manualClock();
+    const { send, ask } = await open({ tool: { approval: { ...overHundred, expiresIn: '1h' } }, runtime: { clock } });
     const [a, b, c] = [await ask(), await ask(), await ask()].map(({ approvalId }) => `approvals/${approvalId}`);
     expect((await send('manager', `${a}/reject`, { reason: 'No.' })).decision.comment).toBe('No.');
     expect([
       (await send('manager', `${b}/withdraw`, {})).http,
       (await send('clerk', `${b}/withdraw`, '')).status,
     ]).toEqual([403, 'withdrawn']);
-    await sleep(1500);
+    await clock.advance('1h');
     expect((await send('manager', `${c}/approve`, {})).http).toBe(410);
   });
 
@@ -150,11 +151,10 @@ describe('createInbox', () => {
   });
 
   it('lets an approver or an operator settle an unknown call, and not its requester', async () => {
-    const hang = defineTool({ name: 'hang', inputSchema: {}, timeoutMs: 100, handler: () => new Promise(() => {}) });
-    const { runtime, send, ask } = await open({
-      tool: { timeoutMs: 100, handler: hang.handler },
-      runtime: { tools: [hang] },
-    });
+    const clock = manualClock();
+    const handler = () => new Promise(() => void clock.advance('1h'));
+    const hang = defineTool({ name: 'hang', inputSchema: {}, handler });
+    const { runtime, send, ask } = await open({ tool: { handler }, runtime: { tools: [hang], clock } });
     const approved = await ask();
     await runtime.approvals.approve(approved.approvalId, { by: manager });
     await runtime.resume(approved.sessionId);

@@ -6,6 +6,7 @@ import { describePostgres, startPostgres, type TestPostgres } from './support/po
 import { QUIET_EXIT, runAndClose } from './worker/exits.js';
 import { keepsItsPromises } from './worker/promises.js';
 import { manager, request, requestAndApprove, Site, until } from './worker/site.js';
+import { realTime } from './worker/time.js';
 
 jest.setTimeout(60_000);
 
@@ -17,7 +18,7 @@ describePostgres('a worker on PostgreSQL', () => {
   keepsItsPromises(async () => {
     const url = await server.createDatabase();
     return () => postgresStore(url);
-  });
+  }, realTime);
 
   describe('and its queue', () => {
     let url: string;

@@ -1,6 +1,7 @@
 import { describe, expect, it } from '@jest/globals';
 import { defineTool, ToolNameConflictError } from '@countersign/core';
 import { memoryStore } from '@countersign/loop';
+import { manualClock } from '@countersign/loop/testing';
 import { agentTools } from '@countersign/toolkits';
 import { clerk, desk, expectPaired, gate, manager, refundOf, through, until } from '../../loop/test/desk.js';
 
@@ -91,20 +92,21 @@ describe('agentTools', () => {
   });
 
   it('loses nothing and repeats nothing, whichever append the process dies at', async () => {
-    const limits = { timeoutMs: 1000 };
     const outcomes = await Promise.all(
       Array.from({ length: 13 }, async (_, last) => {
         const { start, store, ledger } = office({ amount: 5 });
+        const clock = manualClock();
         const death = gate();
         let appends = 0;
         const append = (...args) => (appends++ > last ? new Promise(() => death.open()) : store.append(...args));
         await Promise.race([
-          ask(start({ limits, store: through(store, { append }) }), { sessionId: 'chat' }),
+          ask(start({ clock, store: through(store, { append }) }), { sessionId: 'chat' }),
           death.opened,
         ]);
         // As a worker would: only what the store says is due.
         await until(async () => {
-          for (const id of await store.listDue(Date.now(), 10)) await start({ limits }).resume(id);
+          await clock.advance('1h');
+          for (const id of await store.listDue(clock.now(), 10)) await start({ clock }).resume(id);
           return (await store.listDue(Infinity, 10)).length === 0;
         });
         const { rows } = await start().session('chat');
@@ -157,7 +159,8 @@ describe('agentTools', () => {
 
   it("is unknown while the child's approved call is", async () => {
     const { start } = office();
-    const runtime = start({}, { timeoutMs: 100, handler: () => new Promise(() => {}) });
+    const clock = manualClock();
+    const runtime = start({ clock }, { handler: () => new Promise(() => void clock.advance('1h')) });
     const { sessionId, approvals } = await ask(runtime);
     await runtime.approvals.approve(approvals[0].id, { by: manager });
     expect(await runtime.resume(sessionId)).toMatchObject({ status: 'unknown', calls: [{ status: 'unknown' }] });

@@ -5,11 +5,12 @@ import { defineTool } from '@countersign/core';
 import { through } from '../../../loop/test/desk.js';
 import { startWorker } from '../../src/index.js';
 import { clerk, gate, hasLogged, manager, request, requestAndApprove, Site, sleep, until } from './site.js';
+import { manualTime } from './time.js';
 
 const HOUR = 3_600_000;
 
 /** What a worker promises on every store. `newDatabase` gives a function that opens the same new database each time. */
-export function keepsItsPromises(newDatabase: () => Promise<() => Store>): void {
+export function keepsItsPromises(newDatabase: () => Promise<() => Store>, newTime = manualTime): void {
   let site: Site;
   let store: Store;
 
@@ -43,17 +44,22 @@ export function keepsItsPromises(newDatabase: () => Promise<() => Store>): void 
   });
 
   it('takes what was decided, or set to expire, before any worker ran', async () => {
-    await requestAndApprove(site.deploy());
-    const { sessionId } = await request(site.deploy({ expiresIn: 1500 }), 7);
-    await site.work({ limits: { timeoutMs: 2000 } });
+    const { clock, pass, until } = newTime();
+    await requestAndApprove(site.deploy({ clock }));
+    const { sessionId } = await request(site.deploy({ clock, expiresIn: 1500 }), 7);
+    await site.work({ clock, limits: { timeoutMs: 2000 } });
+    await until(() => site.ledger.length > 0);
+    await pass(1500);
     await until(isIdle);
     expect([site.ledger, await hasLogged(store, sessionId, 'call.finished')]).toEqual([[250], true]);
   });
 
   it('expires a request, and lets the model hear of it', async () => {
     const model = scriptedModel([{ toolCalls: [{ name: 'refund', arguments: { amount: 250 } }] }, { text: 'Sorry.' }]);
-    const { runtime } = await site.work({ model, expiresIn: 500 });
+    const { clock, pass, until } = newTime();
+    const { runtime } = await site.work({ clock, model, expiresIn: 500 });
     await runtime.run({ input: 'Refund.', principal: clerk });
+    await pass(500);
     await until(isIdle);
     expect(JSON.stringify(model.requests[1]!.messages.at(-1))).toContain('expired');
     expect([site.ledger, site.errors]).toEqual([[], []]);
@@ -74,23 +80,30 @@ export function keepsItsPromises(newDatabase: () => Promise<() => Store>): void 
 
   it('marks a call unknown when its process dies after the effect, and does not repeat it', async () => {
     const limits = { timeoutMs: 500 };
-    await site.work({ limits });
+    const { clock, pass, until } = newTime();
+    await site.work({ clock, limits });
     const append: Store['append'] = (id, version, events, index) =>
       site.ledger.length > 0 ? new Promise(() => {}) : store.append(id, version, events, index);
     const dying = through(store, { append });
-    const pay = defineTool({ name: 'pay', inputSchema: {}, handler: () => site.ledger.push(1) });
-    void createRuntime({ tools: [pay], store: dying, limits }).call({ name: 'pay', arguments: {} });
+    const paid = gate();
+    const pay = defineTool({ name: 'pay', inputSchema: {}, handler: () => (paid.open(), site.ledger.push(1)) });
+    void createRuntime({ tools: [pay], store: dying, clock, limits }).call({ name: 'pay', arguments: {} });
+    await paid.opened;
+    await pass(limits.timeoutMs);
     await until(async () => (await store.listCalls({ statuses: ['unknown'], order: 'oldest', limit: 1 })).length);
     expect(site.ledger).toEqual([1]);
   });
 
   it('backs off from sessions that fail, serves the others, and finishes them after a deploy', async () => {
-    const web = site.deploy();
+    const { clock, pass, until } = newTime();
+    const web = site.deploy({ clock });
     const failing = await Promise.all([1, 2, 3].map(() => web.enqueue({ input: 'Hello.' })));
-    const { worker } = await site.work({}, { concurrency: 1, pollIntervalMs: 10 });
+    const { worker } = await site.work({ clock }, { concurrency: 1, pollIntervalMs: 10 });
     await until(() => site.errors.length >= 3);
     await requestAndApprove(web);
-    await until(() => site.ledger.length > 0 && site.errors.length >= 6);
+    await until(() => site.ledger.length > 0);
+    await pass(1000);
+    await until(() => site.errors.length >= 6);
     await worker.stop();
     for (const { sessionId } of failing) {
       const [first, second] = site.errors.filter((failure) => failure.sessionId === sessionId);
@@ -98,7 +111,7 @@ export function keepsItsPromises(newDatabase: () => Promise<() => Store>): void 
       expect((second?.at ?? Infinity) - first!.at).toBeGreaterThanOrEqual(1000);
     }
     const model = scriptedModel(failing.map(() => ({ text: 'Hello.' })));
-    await site.work({ model });
+    await site.work({ clock, model });
     await until(isIdle);
     expect([site.ledger, model.requests.length]).toEqual([[250], 3]);
   });

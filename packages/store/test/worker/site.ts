@@ -5,6 +5,8 @@ import { startWorker, type Worker, type WorkerOptions } from '../../src/index.js
 export const clerk = { id: 'clerk' };
 export const manager = { id: 'manager', roles: ['manager'] };
 
+export const POLL_MS = 50;
+
 export const sleep = (ms: number): Promise<void> => new Promise((resolve) => setTimeout(resolve, ms));
 
 export function gate(): { open: () => void; opened: Promise<void> } {
@@ -45,7 +47,7 @@ export class Site {
     });
     const runtime = createRuntime({
       tools: [refund],
-      onError: (error, { sessionId }) => void this.errors.push({ error, sessionId, at: Date.now() }),
+      onError: (error, { sessionId }) => void this.errors.push({ error, sessionId, at: (options.clock ?? Date).now() }),
       ...options,
       store: options.store ?? this.openStore(),
     });
@@ -55,7 +57,7 @@ export class Site {
 
   async work(deployment?: Deployment, options?: WorkerOptions): Promise<{ runtime: ToolRuntime; worker: Worker }> {
     const runtime = this.deploy(deployment);
-    return { runtime, worker: await startWorker(runtime, { pollIntervalMs: 50, ...options }) };
+    return { runtime, worker: await startWorker(runtime, { pollIntervalMs: POLL_MS, ...options }) };
   }
 
   async close(): Promise<void> {
