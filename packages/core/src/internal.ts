@@ -14,7 +14,12 @@ export { parseDuration } from './tool/duration.js';
 
 // Schemas
 export { findMarks, type MarkedPlace } from './schema/find-marks.js';
-export { resolveSchema, type ResolvedSchema } from './schema/normalize-schema.js';
+export {
+  resolveSchema,
+  type InputBuilder,
+  type ResolvedSchema,
+  type ValidatedInput,
+} from './schema/normalize-schema.js';
 export { fieldNamesOf, resolveLocalRef } from './schema/object-root.js';
 export type { StandardIssue, StandardResult, Validator } from './schema/standard-schema.js';
 export { mapSubschemas, subschemasOf } from './schema/walk.js';
@@ -47,7 +52,7 @@ export { describeIssues, joinIssues } from './arguments/describe-issues.js';
 export { nearestName } from './arguments/nearest-name.js';
 export { createArgumentReader } from './arguments/read-arguments.js';
 export { sameArguments } from './arguments/same-arguments.js';
-export type { ArgumentReader } from './arguments/types.js';
+export type { ArgumentReader, ReadOptions, ReadResult } from './arguments/types.js';
 
 // Results
 export { isDelegation } from './results/delegation.js';

@@ -1,6 +1,16 @@
-import { cloneJson, type StandardResult, type Validator } from '@countersign/core/internal';
+import { cloneJson, type StandardResult, type ValidatedInput, type Validator } from '@countersign/core/internal';
 import { ValidationPipe, type PipeTransform, type Type } from '@nestjs/common';
 import { isClientError, messagesOf } from './http-errors.js';
+
+/** The tool's own validation. */
+interface Validation {
+  readonly validate: Validator;
+  readonly dto: Type | undefined;
+  /** Lets the runtime tell the DTO's defaults, which it keeps while a call waits, from what pipes fill in. */
+  readonly onValidated: ((validated: ValidatedInput) => void) | undefined;
+}
+
+const hasOwnTransform = (pipe: PipeTransform): boolean => pipe.transform !== ValidationPipe.prototype.transform;
 
 /**
  * Runs pipes as for a request's body, with the tool's own validation in the place of the first `ValidationPipe`, or
@@ -9,29 +19,35 @@ import { isClientError, messagesOf } from './http-errors.js';
 export async function runPipes(
   pipes: readonly PipeTransform[],
   json: unknown,
-  validate: Validator,
-  dto: Type | undefined,
+  { validate, dto, onValidated }: Validation,
 ): Promise<StandardResult<unknown>> {
-  let value = json;
+  if (!pipes.some(hasOwnTransform)) return validate(json);
+
+  /** If the app's own pipe has built the DTO, that one is kept, and what it was built from must still be valid. */
+  async function runValidation(from: unknown, built?: unknown): Promise<StandardResult<unknown>> {
+    const given = cloneJson(from);
+    const result = await validate(from);
+    if (result.issues) return result;
+    const input = built ?? result.value;
+    onValidated?.({ input, given, unpiped: result.value });
+    return { value: input };
+  }
+
+  let result: StandardResult<unknown> = { value: json };
   let isValidated = false;
   for (const pipe of pipes) {
-    const validates = pipe instanceof ValidationPipe;
-    const before = isValidated ? undefined : cloneJson(value);
-    if (pipe.transform !== ValidationPipe.prototype.transform) {
-      // Told no class, a subclass of ValidationPipe does its own part and leaves the DTO alone.
-      const step = await transform(pipe, value, validates ? undefined : dto);
-      if (step.issues) return step;
-      value = step.value;
-    }
-    const isBuilt = dto !== undefined && value instanceof dto;
-    if (isValidated || !(validates || isBuilt)) continue;
-    // If the app's own pipe has built the DTO, that one is kept, and what it was built from must still be valid.
-    const checked = await validate(isBuilt ? before : value);
-    if (checked.issues) return checked;
-    if (!isBuilt) value = checked.value;
+    const isValidationPipe = pipe instanceof ValidationPipe;
+    const before: unknown = isValidated ? undefined : cloneJson(result.value);
+    // Told no class, a subclass of ValidationPipe does its own part and leaves the DTO alone.
+    if (hasOwnTransform(pipe)) result = await transform(pipe, result.value, isValidationPipe ? undefined : dto);
+    if (result.issues) return result;
+    const isBuilt: boolean = dto !== undefined && result.value instanceof dto;
+    if (isValidated || !(isValidationPipe || isBuilt)) continue;
+    result = await (isBuilt ? runValidation(before, result.value) : runValidation(result.value));
+    if (result.issues) return result;
     isValidated = true;
   }
-  return isValidated ? { value } : validate(value);
+  return isValidated ? result : runValidation(result.value);
 }
 
 async function transform(pipe: PipeTransform, value: unknown, dto: Type | undefined): Promise<StandardResult<unknown>> {

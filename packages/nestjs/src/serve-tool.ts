@@ -10,8 +10,8 @@ import {
   type Binding,
   type Constraints,
   type FunctionRef,
+  type InputBuilder,
   type PolicyFunction,
-  type Validator,
 } from '@countersign/core/internal';
 import type { Logger, NestInterceptor, PipeTransform, Type } from '@nestjs/common';
 import type { CallScope, CallScopes, Site } from './call-scope.js';
@@ -105,19 +105,15 @@ class Served implements ServedTool {
       const dependency = hasDependencies(type) ? container.find(type, host) : container.registered(type, host);
       return dependency ? [this.need('constraint', dependency)] : [];
     });
-    const check: Validator = async (json) => {
+    const check: InputBuilder = async (json, onValidated) => {
       const scope = scopes.require(this.spec);
       try {
         const instances = await resolveAll(injected, scope);
         const byType = new Map(injected.map(({ type }, i) => [type, instances[i]!]));
         const validate =
-          constraints?.validatorWith(byType) ?? input.validate ?? input.convert ?? ((value) => ({ value }));
-        const result = await runPipes(
-          await resolveAll<PipeTransform>(pipes(), scope),
-          json,
-          validate,
-          constraints?.dto,
-        );
+          constraints?.validatorWith(byType) ?? input.validate ?? input.convert ?? ((value: unknown) => ({ value }));
+        const validation = { validate, dto: constraints?.dto, onValidated };
+        const result = await runPipes(await resolveAll<PipeTransform>(pipes(), scope), json, validation);
         if (!result.issues && Object(result.value) === result.value) this.checkedIn.set(result.value as object, scope);
         return result;
       } catch (error) {

@@ -1,6 +1,6 @@
 import { cloneJson, isObject, type JsonObject } from '../json.js';
-import type { ResolvedSchema } from '../schema/normalize-schema.js';
-import type { StandardResult, Validator } from '../schema/standard-schema.js';
+import type { InputBuilder, ResolvedSchema } from '../schema/normalize-schema.js';
+import type { StandardResult } from '../schema/standard-schema.js';
 import { compileSchema, type CompiledSchema } from './compiled-schema.js';
 import { distinctIssues, findFaults, MOST_ISSUES, type Findings } from './find-faults.js';
 import { formatPath } from './format-path.js';
@@ -34,9 +34,9 @@ export function createArgumentReader({ json, validate, convert }: ResolvedSchema
     if (losses.length > 0)
       return refuse([...checked.faults.filter((fault) => !validate || fault.structural), ...losses]);
     if (checked.isFlood) return refuse([...checked.faults.filter((fault) => fault.structural), ...checked.faults]);
-    if (validate) return buildInput(validate, checked);
+    if (validate) return buildInput(validate, checked, options);
     if (checked.faults.length > 0) return refuse(checked.faults);
-    if (convert) return buildInput(convert, checked);
+    if (convert) return buildInput(convert, checked, options);
     return { ok: true, arguments: checked.value, input: cloneJson(checked.value), repairs: checked.repairs };
   };
 }
@@ -69,7 +69,11 @@ function findLosses({ value }: Checked, { limits }: ReadOptions): Issue[] {
   return exceedsBytes(JSON.stringify(value), limits) ? [{ path: '', message: tooLarge(limits) }] : [];
 }
 
-function buildInput(validator: Validator, { value, repairs, faults }: Checked): ReadResult | Promise<ReadResult> {
+function buildInput(
+  build: InputBuilder,
+  { value, repairs, faults }: Checked,
+  options: ReadOptions,
+): ReadResult | Promise<ReadResult> {
   const structural = faults.filter((fault) => fault.structural);
   const finish = (result: StandardResult<unknown>): ReadResult => {
     if (result.issues) return { ok: false, issues: mergeIssues(faults, result.issues, value) };
@@ -81,7 +85,7 @@ function buildInput(validator: Validator, { value, repairs, faults }: Checked): 
     return refuse(structural);
   };
   try {
-    const result = validator(cloneJson(value));
+    const result = build(cloneJson(value), options.onValidated);
     return 'then' in result ? Promise.resolve(result).then(finish, recover) : finish(result);
   } catch (error) {
     return recover(error);

@@ -1,5 +1,6 @@
 import type { JsonObject } from '../json.js';
 import type { Limits } from '../limits.js';
+import type { ValidatedInput } from '../schema/normalize-schema.js';
 
 /** Something wrong with the arguments. It never quotes a value, which may be sensitive. */
 export interface Issue {
@@ -17,6 +18,8 @@ export interface Repair {
 export interface ReadOptions {
   readonly limits: Limits;
   readonly repair: boolean;
+  /** Called only if pipes run around validation. It may change the input. */
+  readonly onValidated?: (validated: ValidatedInput) => void;
 }
 
 export type ReadResult =

@@ -5,12 +5,24 @@ import type { SchemaSource } from './infer.js';
 import type { StandardIssue, StandardSchema, Validator } from './standard-schema.js';
 import { hasDates, hintToSchema, looksLikeHint, reviveDates } from './type-hints.js';
 
+/** An input as validation made it, where an adapter runs the application's pipes around validation. */
+export interface ValidatedInput {
+  /** What later pipes get. */
+  readonly input: unknown;
+  /** What validation was given, with anything that earlier pipes filled in. */
+  readonly given: unknown;
+  /** What validation alone makes of `given`. It is `input`, unless a pipe built that itself. */
+  readonly unpiped: unknown;
+}
+
+export type InputBuilder = (value: unknown, onValidated?: (validated: ValidatedInput) => void) => ReturnType<Validator>;
+
 export interface ResolvedSchema {
   readonly json: JsonSchema;
   /** The schema library's own check, which builds the handler's input. It has the last word on values. */
-  readonly validate?: Validator;
+  readonly validate?: InputBuilder;
   /** Builds the handler's input from arguments that have passed the whole JSON Schema. */
-  readonly convert?: Validator;
+  readonly convert?: InputBuilder;
 }
 
 /** One of these makes an object JSON Schema. It is not every keyword: `{ default: … }` is more likely a mistake. */

@@ -1,5 +1,6 @@
 import type { JsonObject, Limits } from '@countersign/core';
 import { refuse, type Refusal, type Validated } from '../gates/gate.js';
+import { readInput } from '../input/read-input.js';
 import { rebuildInput } from '../input/rebuild-input.js';
 import type { PinnedInput } from '../log/log-event.js';
 import { denied } from '../log/outcomes.js';
@@ -16,7 +17,7 @@ export async function validate(
   const { limits, options } = services;
   try {
     if ('pinned' in args) return await revalidate(limits, resolved, args.pinned);
-    const read = await resolved.tool.read(args.text, { limits, repair: options.repair ?? true });
+    const read = await readInput(resolved.tool, args.text, { limits, repair: options.repair ?? true });
     return read.ok ? read : invalidArguments(services, resolved.call, read.issues);
   } catch (error) {
     return argumentsFailed(services, resolved.call, error);

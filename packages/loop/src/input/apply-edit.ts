@@ -1,10 +1,11 @@
 import { CountersignError, type JsonObject, type JsonValue } from '@countersign/core';
-import { argumentsText, canonicalJson, fieldNamesOf, isObject } from '@countersign/core/internal';
+import { argumentsText, canonicalJson, fieldNamesOf, isObject, joinIssues } from '@countersign/core/internal';
 import type { ApprovalDecided } from '../log/log-event.js';
 import { requestedTool } from '../setup/registry.js';
 import type { Needs } from '../setup/services.js';
 import type { CallState } from '../state/call.js';
-import { pinInput, restoreDefaults } from './pin-input.js';
+import { pinInput } from './pin-input.js';
+import { readInput } from './read-input.js';
 
 const invalid = (problem: string): CountersignError =>
   new CountersignError('invalid_edit', `The edit was refused, and the request still waits: ${problem}.`);
@@ -35,16 +36,13 @@ export async function applyEdit(
   if (locked !== undefined)
     throw invalid(`${JSON.stringify(locked)} is not editable (editable: ${editable.join(', ') || 'nothing'})`);
 
-  const text = JSON.stringify({ ...(JSON.parse(request.arguments) as JsonObject), ...changes });
-  const read = await tool.read(text, { limits: services.limits, repair: false });
-  if (!read.ok) throw invalid(read.issues.map(({ path, message }) => `${path} ${message}`.trim()).join('; '));
-
   // Defaults stay as the approver saw them. A field that the schema does not declare is derived, and follows the edit.
   const declared = fieldNamesOf(tool.spec.inputSchema).filter((field) => !fields.includes(field));
-  restoreDefaults(
-    read.input,
-    request.defaults.filter(({ path }) => declared.includes(String(path[0]))),
-  );
+  const defaults = request.defaults.filter(({ path }) => declared.includes(String(path[0])));
+  const text = JSON.stringify({ ...(JSON.parse(request.arguments) as JsonObject), ...changes });
+  const read = await readInput(tool, text, { limits: services.limits, repair: false }, defaults);
+  if (!read.ok) throw invalid(joinIssues(read.issues));
+
   const pinned = pinInput(tool, read.arguments, read.input);
   const altered = fields.find((field) => !isAsTyped(changes[field]!, pinned.input[field]));
   if (altered !== undefined) throw invalid(`validation would change the value given for ${altered}`);

@@ -16,6 +16,9 @@ type Container = Record<string | number, unknown>;
 
 const isContainer = (value: unknown): value is Container => typeof value === 'object' && value !== null;
 
+/** The defaults of each input that went through pipes. From the input alone, a pipe's value would pass for one. */
+export const pipedDefaults = new WeakMap<object, readonly FilledDefault[]>();
+
 /** Every validated field of a handler's input, as JSON, under its name in the arguments. */
 export function snapshotOf(input: unknown): JsonObject {
   return toJsonValue(input, 'snapshot') as JsonObject;
@@ -27,8 +30,7 @@ export function matchesSnapshot(input: unknown, snapshot: JsonValue | undefined)
 
 export function pinInput(tool: BoundTool, args: JsonObject, input: unknown): PinnedInput {
   const snapshot = snapshotOf(input);
-  const defaults: FilledDefault[] = [];
-  findDefaults(snapshot, args, input, [], defaults);
+  const defaults = pipedDefaults.get(input as object) ?? defaultsIn(input, args, snapshot);
   return {
     arguments: JSON.stringify(args),
     defaults,
@@ -37,11 +39,18 @@ export function pinInput(tool: BoundTool, args: JsonObject, input: unknown): Pin
   };
 }
 
+/** The values that `input` has and `args` have not. */
+export function defaultsIn(input: unknown, args: unknown, snapshot = snapshotOf(input)): FilledDefault[] {
+  const found: FilledDefault[] = [];
+  findDefaults(snapshot, args, input, [], found);
+  return found;
+}
+
 function findDefaults(snapshot: unknown, args: unknown, live: unknown, path: Path, found: FilledDefault[]): void {
   if (!isContainer(snapshot) || !isContainer(args) || Array.isArray(snapshot) !== Array.isArray(args)) return;
   for (const [name, value] of Object.entries(snapshot)) {
     const held = isContainer(live) ? live[propertyOf(live, name)] : undefined;
-    if (Object.hasOwn(args, name)) {
+    if (Object.hasOwn(args, name) && args[name] !== undefined) {
       if (isContainer(value)) findDefaults(value, args[name], held, [...path, name], found);
     } else if (!Array.isArray(snapshot)) {
       found.push({
@@ -56,11 +65,13 @@ function findDefaults(snapshot: unknown, args: unknown, live: unknown, path: Pat
 /** Puts defaults that were computed earlier into a freshly validated input. */
 export function restoreDefaults(input: unknown, defaults: readonly FilledDefault[]): void {
   for (const { path, value, isDate } of defaults) {
-    const holder = path
-      .slice(0, -1)
-      .reduce<unknown>((at, name) => (isContainer(at) ? ownValue(at, name) : undefined), input);
+    const holder = valueAt(input, path.slice(0, -1));
     if (isContainer(holder)) restore(holder, path.at(-1)!, value, isDate);
   }
+}
+
+export function valueAt(input: unknown, path: Path): unknown {
+  return path.reduce<unknown>((at, name) => (isContainer(at) ? ownValue(at, name) : undefined), input);
 }
 
 /** Replaces only the leaves that differ, so that a default keeps its class. */

@@ -37,6 +37,8 @@ export interface FilledDefault {
   readonly path: Path;
   readonly value: JsonValue;
   readonly isDate?: true;
+  /** The value is as validation gave it, and is restored before later pipes run. */
+  readonly beforePipes?: true;
 }
 
 /** Enough to rebuild a handler's input in another process, and to prove that it is the same. */
