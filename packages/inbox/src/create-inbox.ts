@@ -6,7 +6,7 @@ import { readBody, readQuery } from './api/read-request.js';
 import { ROUTES, type Route } from './api/routes.js';
 import { checkInboxOptions, type InboxOptions } from './options.js';
 import { ASSETS } from './page/assets.js';
-import { failure, json, respond } from './responses.js';
+import { errorResponse, json, respond } from './responses.js';
 
 const CROSS_SITE = "A post from another site is refused. List your own in the inbox's trustedOrigins.";
 
@@ -42,16 +42,21 @@ export function createInbox(runtime: ToolRuntime, options: InboxOptions): (reque
     if (!route) return json(200, describeApi(basePath));
 
     const principal = principalFrom(caller, 'createInbox');
-    const given = await (method === 'GET'
-      ? readQuery(url.searchParams, route.takes)
-      : readBody(request, route.takes, maxBodyBytes));
-    let operates: Promise<boolean> | undefined;
-    const ask = async (): Promise<boolean> => (await isOperator?.(principal)) === true;
-    return json(200, await route.handle({ runtime, principal, id, given, isOperator: () => (operates ??= ask()) }));
+    const input = await (method === 'GET'
+      ? readQuery(url.searchParams, route.inputSchema)
+      : readBody(request, route.inputSchema, maxBodyBytes));
+    let operatorAnswer: Promise<boolean> | undefined;
+    const askIsOperator = async (): Promise<boolean> => (await isOperator?.(principal)) === true;
+    return json(
+      200,
+      await route.handle({ runtime, principal, id, input, isOperator: () => (operatorAnswer ??= askIsOperator()) }),
+    );
   }
 
   return async (request) => {
-    const response = await serve(request).catch((error: unknown) => failure(error, (cause) => host.report(cause)));
+    const response = await serve(request).catch((error: unknown) =>
+      errorResponse(error, (cause) => host.report(cause)),
+    );
     return request.method === 'HEAD' ? new Response(null, response) : response;
   };
 }

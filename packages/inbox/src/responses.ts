@@ -23,7 +23,7 @@ const HEADERS = {
   'x-frame-options': 'DENY',
 };
 
-/** The runtime's refusals that the caller can act on. Any other error is the server's. */
+/** The runtime's errors that the caller can act on. Any other error is the server's. */
 const STATUS: Partial<Record<ErrorCode, number>> = {
   invalid_request: 400,
   forbidden: 403,
@@ -45,7 +45,7 @@ export function json(status: number, value: unknown, headers: Record<string, str
 }
 
 /** `report` takes an error that the caller may not see, and gives the id to show in its place. */
-export function failure(error: unknown, report: (error: unknown) => string): Response {
+export function errorResponse(error: unknown, report: (error: unknown) => string): Response {
   if (error instanceof HttpError) {
     return json(error.status, { error: { code: error.code, message: error.message } }, error.headers);
   }

@@ -25,7 +25,7 @@ export interface Site {
   readonly method: (...args: never[]) => unknown;
 }
 
-// A symbol, so that nothing that a client sends can pass for it.
+// A symbol, so that no client can forge it.
 const TOOL_CALL = Symbol.for('countersign.toolCall');
 const CREDENTIALS = new Set<unknown>(['authorization', 'cookie', 'x-api-key']);
 
@@ -36,7 +36,7 @@ export function isToolCall(contextOrRequest: object): boolean {
   return typeof request === 'object' && request !== null && TOOL_CALL in request;
 }
 
-/** What one HTTP request is to Nest: a request object, and the scoped providers that were made for it. */
+/** Nest's request scope for one tool call: a request object, and the scoped providers that were made for it. */
 export class CallScope {
   // Never from the app's strategy for durable providers: that keys on headers, and would put every tenant in one tree.
   readonly contextId: ContextId = ContextIdFactory.create();
@@ -80,7 +80,7 @@ export class CallScope {
   }
 }
 
-/** Lets a guard or interceptor set a header or a status, which goes nowhere. */
+/** Lets a guard or interceptor set a header or a status, which is discarded. */
 function silentResponse(): object {
   const response: Record<string, unknown> = { statusCode: 200, locals: {}, getHeader: () => undefined };
   for (const setter of ['setHeader', 'removeHeader', 'header', 'set', 'status', 'code'])

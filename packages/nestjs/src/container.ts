@@ -18,7 +18,7 @@ export interface Dependency<Instance = object> {
   /** The class by which the app asked for it, which an override leaves as it is. */
   readonly type: unknown;
   get(scope: CallScope): Promise<Instance>;
-  /** Rejects, with the end of a sentence, if `get` is bound to fail. */
+  /** Rejects if `get` cannot work. The message is written to follow the class's name. */
   verify(scope: CallScope): Promise<void>;
 }
 
@@ -38,7 +38,7 @@ export function hasDependencies(type: Type): boolean {
   return lengthOf(PARAMTYPES_METADATA) + lengthOf(PROPERTY_DEPS_METADATA) > 0;
 }
 
-export function given(instance: object): Dependency {
+export function fromInstance(instance: object): Dependency {
   const type = instance.constructor as Type | undefined;
   return { name: type?.name ?? 'Object', type, get: async () => instance, verify: async () => {} };
 }
@@ -58,12 +58,12 @@ export class Container {
       .filter((wrapper) => !wrapper.isAlias);
   }
 
-  /** Asked for each call, because `app.useGlobalGuards` and its like may come at any time. */
+  /** Read for each call, because `app.useGlobalGuards` and its like may come at any time. */
   globalEnhancers(kind: EnhancerKind): Dependency[] {
     const { fixed, scoped } = ENHANCERS[kind];
     const instances: (object | null | undefined)[] = this.config[fixed]();
     return [
-      ...instances.flatMap((instance) => (instance ? [given(instance)] : [])),
+      ...instances.flatMap((instance) => (instance ? [fromInstance(instance)] : [])),
       ...this.config[scoped]().map((wrapper: InstanceWrapper) => this.provided(wrapper, wrapper.metatype)),
     ];
   }
@@ -73,7 +73,7 @@ export class Container {
     return [type, method]
       .flatMap((target) => (Reflect.getMetadata(ENHANCERS[kind].key, target) ?? []) as object[])
       .map((enhancer) => {
-        if (typeof enhancer !== 'function') return given(enhancer);
+        if (typeof enhancer !== 'function') return fromInstance(enhancer);
         const wrapper = host?.injectables.get(enhancer);
         return wrapper ? this.provided(wrapper, enhancer) : this.find(enhancer as Type, host);
       });
@@ -97,14 +97,15 @@ export class Container {
     return {
       name: (type as Type | undefined)?.name || String(wrapper.name),
       type,
-      get: async (scope) => (isSingleton(wrapper) ? (wrapper.instance as object) : once(scope, wrapper, resolve)),
+      get: async (scope) =>
+        isSingleton(wrapper) ? (wrapper.instance as object) : oncePerScope(scope, wrapper, resolve),
       verify: async () => {},
     };
   }
 
   private created(type: Type, host: Module | undefined): Dependency {
     const get = (scope: CallScope): Promise<object> =>
-      once(scope, type, () => this.refOf(host).create(type, scope.contextId));
+      oncePerScope(scope, type, () => this.refOf(host).create(type, scope.contextId));
     const fix = `Mark it @Injectable() and add it to the providers of a module that has its dependencies.`;
     return {
       name: type.name,
@@ -124,7 +125,7 @@ export class Container {
   }
 }
 
-function once(scope: CallScope, key: unknown, make: (scope: CallScope) => Promise<object>): Promise<object> {
+function oncePerScope(scope: CallScope, key: unknown, make: (scope: CallScope) => Promise<object>): Promise<object> {
   if (!scope.instances.has(key)) scope.instances.set(key, make(scope));
   return scope.instances.get(key)!;
 }

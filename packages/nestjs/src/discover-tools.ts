@@ -14,7 +14,7 @@ import type { Type } from '@nestjs/common';
 import type { InstanceWrapper } from '@nestjs/core/injector/instance-wrapper.js';
 import type { Module } from '@nestjs/core/injector/module.js';
 import type { CallScope, Site } from './call-scope.js';
-import { given, isSingleton, type Container, type Dependency } from './container.js';
+import { fromInstance, isSingleton, type Container, type Dependency } from './container.js';
 import { siteOf } from './site-metadata.js';
 
 export interface FoundTool {
@@ -28,7 +28,7 @@ export interface FoundTool {
   readonly invoke?: (input: unknown, ctx: ToolContext, scope: CallScope) => Promise<unknown>;
 }
 
-interface Found {
+interface Discovered {
   readonly found: FoundTool[];
   readonly mistakes: unknown[];
 }
@@ -41,7 +41,7 @@ const isClass = (value: unknown): value is Type => typeof value === 'function' &
 const classOf = (value: unknown): unknown => isObject(value) && Object.getPrototypeOf(value)?.constructor;
 
 /** The tools of every provider and controller, and of `sources`. */
-export function discoverTools(container: Container, sources: unknown, setup: ToolkitSetup): Found {
+export function discoverTools(container: Container, sources: unknown, setup: ToolkitSetup): Discovered {
   const discovery = new Discovery(container, setup);
   for (const wrapper of container.wrappers()) discovery.addProvider(wrapper);
   discovery.addSource(sources, undefined);
@@ -49,7 +49,7 @@ export function discoverTools(container: Container, sources: unknown, setup: Too
 }
 
 /** The tools of `sources` alone. */
-export function listTools(container: Container, sources: unknown, setup: ToolkitSetup): Found {
+export function listTools(container: Container, sources: unknown, setup: ToolkitSetup): Discovered {
   const discovery = new Discovery(container, setup);
   discovery.addSource(sources, undefined);
   return discovery;
@@ -83,7 +83,7 @@ class Discovery {
       return this.refuse(`${type.name} has tools, and is provided in ${modules}. Provide it once, and export it.`);
     }
     this.seen.add(type);
-    if (!isSelfDescribing(type)) {
+    if (!isBaseToolOrToolkit(type)) {
       if (isSingleton(wrapper)) this.seen.add(instance);
       return this.addMethods(type, this.container.provided(wrapper, type), wrapper.host);
     }
@@ -96,16 +96,16 @@ class Discovery {
     this.seen.add(source);
     if (Array.isArray(source)) return source.forEach((item) => this.addSource(item, host));
     const toolkit = toolkitOf(source);
-    if (toolkit) return this.attempt(() => this.addToolkit(toolkit, host));
+    if (toolkit) return this.collectMistake(() => this.addToolkit(toolkit, host));
     if (isObject(source) && TOOLS in source) {
-      return this.attempt(() => this.addSource((source as { [TOOLS](): unknown })[TOOLS](), host));
+      return this.collectMistake(() => this.addSource((source as { [TOOLS](): unknown })[TOOLS](), host));
     }
     const type = isClass(source) ? source : classOf(source);
-    if (isObject(source) && isClass(type) && !isSelfDescribing(type) && declaresTools(type)) {
-      return this.addMethods(type, given(source), host);
+    if (isObject(source) && isClass(type) && !isBaseToolOrToolkit(type) && declaresTools(type)) {
+      return this.addMethods(type, fromInstance(source), host);
     }
     for (const tool of collectTools(source, (mistake) => this.mistakes.push(mistake))) {
-      this.attempt(() => this.found.push({ tool, host, site: siteOfTool(tool, type) }));
+      this.collectMistake(() => this.found.push({ tool, host, site: siteOfTool(tool, type) }));
     }
   }
 
@@ -117,7 +117,9 @@ class Discovery {
 
   private addMethods(type: Type, receiver: Dependency, host: Module | undefined): void {
     const prototype = type.prototype as object;
-    for (const { member, place, options, argumentsFor } of toolMethodsOf(prototype, (work) => this.attempt(work))) {
+    for (const { member, place, options, argumentsFor } of toolMethodsOf(prototype, (work) =>
+      this.collectMistake(work),
+    )) {
       const invoke: FoundTool['invoke'] = async (input, ctx, scope) => {
         const instance = await receiver.get(scope);
         const method: unknown = Reflect.get(instance, member);
@@ -126,13 +128,13 @@ class Discovery {
           `${placeOf(type, member)}: the provider that replaces ${type.name} lacks this method. Add it.`,
         );
       };
-      this.attempt(() => {
+      this.collectMistake(() => {
         this.found.push({ tool: defineToolAt(place, options), site: siteOf(place, type, member), host, invoke });
       });
     }
   }
 
-  private attempt(work: () => void): void {
+  private collectMistake(work: () => void): void {
     try {
       work();
     } catch (mistake) {
@@ -153,14 +155,13 @@ function siteOfTool(tool: DefinedTool, type: unknown): Site {
   return { place: `Tool "${tool.name}"`, type: DefinedTools, method };
 }
 
-/** A `BaseTool` or a toolkit. */
-function isSelfDescribing({ prototype }: Type): boolean {
+function isBaseToolOrToolkit({ prototype }: Type): boolean {
   return prototype instanceof BaseTool || TOOLS in prototype;
 }
 
 /** A wrong declaration counts, so that it is reported. */
 function declaresTools(type: Type): boolean {
-  if (isSelfDescribing(type)) return true;
+  if (isBaseToolOrToolkit(type)) return true;
   try {
     return toolMethodsOf(type.prototype as object).length > 0;
   } catch {

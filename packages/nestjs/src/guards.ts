@@ -30,7 +30,7 @@ export class Guards {
   /** Asks each guard in turn, until one refuses. Rejects if one throws 408, 429, or anything but a 4xx. */
   async allow(site: Site, guards: readonly Dependency[], scope: CallScope): Promise<boolean> {
     for (const guard of guards) {
-      // With no principal nobody has been authenticated, so there is nothing to take the guard's place.
+      // A call with no principal has not been authenticated, so no guard is skipped for it.
       if (scope.principal && this.skipped.includes(guard.type)) continue;
       if (!(await this.ask(guard, site, scope))) return false;
     }

@@ -2,7 +2,7 @@ import type { JsonSchema } from '@countersign/core';
 import { ROUTES, type Route } from './routes.js';
 import { failure } from './schemas.js';
 
-const MEANING: Record<number, string> = {
+const ERROR_DESCRIPTIONS: Record<number, string> = {
   400: 'The query or the body is not valid.',
   401: 'Nobody is signed in.',
   403: 'The caller may not do this, or the post came from another site.',
@@ -16,24 +16,24 @@ const MEANING: Record<number, string> = {
 
 const contentOf = (schema: JsonSchema): object => ({ content: { 'application/json': { schema } } });
 
-function operationOf({ name, method, path, summary, takes, gives, refuses = [] }: Route): object {
+function operationOf({ name, method, path, summary, inputSchema, outputSchema, errorStatuses = [] }: Route): object {
   const inPath = path.includes('{id}') ? [{ name: 'id', in: 'path', required: true, schema: { type: 'string' } }] : [];
-  const inQuery = Object.entries(method === 'GET' ? takes.properties! : {}).map(([name, schema]) => ({
+  const inQuery = Object.entries(method === 'GET' ? inputSchema.properties! : {}).map(([name, schema]) => ({
     name,
     in: 'query',
     schema,
   }));
-  const statuses = [400, 401, ...(method === 'POST' ? [403, 413, 415] : []), ...refuses];
-  const refusals = statuses.map((status) => [
+  const statuses = [400, 401, ...(method === 'POST' ? [403, 413, 415] : []), ...errorStatuses];
+  const errors = statuses.map((status) => [
     status,
-    { description: MEANING[status], ...contentOf({ $ref: '#/components/schemas/Failure' }) },
+    { description: ERROR_DESCRIPTIONS[status], ...contentOf({ $ref: '#/components/schemas/Failure' }) },
   ]);
   return {
     operationId: name,
     summary,
     parameters: [...inPath, ...inQuery],
-    ...(method === 'POST' && { requestBody: { required: true, ...contentOf(takes) } }),
-    responses: { 200: { description: 'Done.', ...contentOf(gives) }, ...Object.fromEntries(refusals) },
+    ...(method === 'POST' && { requestBody: { required: true, ...contentOf(inputSchema) } }),
+    responses: { 200: { description: 'Done.', ...contentOf(outputSchema) }, ...Object.fromEntries(errors) },
   };
 }
 

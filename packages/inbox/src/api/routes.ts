@@ -3,11 +3,11 @@ import { visibleCall, visibleCalls, type Viewer } from './audit-access.js';
 import { conversationBefore } from './conversation.js';
 import * as schemas from './schemas.js';
 
-interface Asked extends Viewer {
+interface RouteRequest extends Viewer {
   /** What stands for `{id}` in the path. */
   readonly id: string;
-  /** The query of a GET or the body of a POST, checked against `takes`. */
-  readonly given: JsonObject;
+  /** The query of a GET or the body of a POST, checked against `inputSchema`. */
+  readonly input: JsonObject;
 }
 
 export interface Route {
@@ -15,21 +15,21 @@ export interface Route {
   readonly method: 'GET' | 'POST';
   readonly path: string;
   readonly summary: string;
-  readonly takes: JsonSchema;
-  readonly gives: JsonSchema;
-  /** The statuses of its own refusals. */
-  readonly refuses?: readonly number[];
-  readonly handle: (asked: Asked) => Promise<unknown>;
+  readonly inputSchema: JsonSchema;
+  readonly outputSchema: JsonSchema;
+  /** Besides those that any route may give. */
+  readonly errorStatuses?: readonly number[];
+  readonly handle: (request: RouteRequest) => Promise<unknown>;
 }
 
 const { closed, listOf, text } = schemas;
-const nothing = closed({});
+const noInput = closed({});
 
-/** A request that the caller is not shown cannot be told from one that does not exist, whatever they try on it. */
-function deciding(decide: (asked: Asked) => Promise<unknown>): Route['handle'] {
-  return async (asked) => {
-    await asked.runtime.approvals.get(asked.id, { for: asked.principal });
-    return decide(asked);
+/** Answers 404, not 403, for a request that the caller may not see, so that they cannot learn that it exists. */
+function ifVisible(decide: (request: RouteRequest) => Promise<unknown>): Route['handle'] {
+  return async (request) => {
+    await request.runtime.approvals.get(request.id, { for: request.principal });
+    return decide(request);
   };
 }
 
@@ -39,8 +39,8 @@ export const ROUTES: readonly Route[] = [
     method: 'GET',
     path: '/api/me',
     summary: 'Who the caller is.',
-    takes: nothing,
-    gives: schemas.me,
+    inputSchema: noInput,
+    outputSchema: schemas.me,
     handle: async ({ principal, isOperator }) => ({ principal, isOperator: await isOperator() }),
   },
   {
@@ -48,19 +48,19 @@ export const ROUTES: readonly Route[] = [
     method: 'GET',
     path: '/api/approvals',
     summary: 'The requests that the caller made or may decide.',
-    takes: closed({}, { status: listOf(schemas.approvalStatus), ...schemas.paging }),
-    gives: schemas.pageOf(schemas.approval),
-    handle: ({ runtime, principal, given }) => runtime.approvals.list({ ...given, for: principal, includeOwn: true }),
+    inputSchema: closed({}, { status: listOf(schemas.approvalStatus), ...schemas.paging }),
+    outputSchema: schemas.pageOf(schemas.approval),
+    handle: ({ runtime, principal, input }) => runtime.approvals.list({ ...input, for: principal, includeOwn: true }),
   },
   {
     name: 'getApproval',
     method: 'GET',
     path: '/api/approvals/{id}',
     summary: 'One request, with its history and the conversation that led to it.',
-    takes: nothing,
-    gives: schemas.approvalDetails,
-    refuses: [404],
-    async handle({ runtime, principal, id }: Asked): Promise<unknown> {
+    inputSchema: noInput,
+    outputSchema: schemas.approvalDetails,
+    errorStatuses: [404],
+    async handle({ runtime, principal, id }: RouteRequest): Promise<unknown> {
       const details = await runtime.approvals.get(id, { for: principal });
       const { rows } = await runtime.session(details.sessionId);
       return { ...details, conversation: conversationBefore(details.callId, rows) };
@@ -71,30 +71,32 @@ export const ROUTES: readonly Route[] = [
     method: 'POST',
     path: '/api/approvals/{id}/approve',
     summary: 'Approve a request, with any changes to its editable fields.',
-    takes: closed({}, { edit: { type: 'object' }, comment: text }),
-    gives: schemas.approval,
-    refuses: [404, 409, 410, 422],
-    handle: deciding(({ runtime, principal, id, given }) => runtime.approvals.approve(id, { ...given, by: principal })),
+    inputSchema: closed({}, { edit: { type: 'object' }, comment: text }),
+    outputSchema: schemas.approval,
+    errorStatuses: [404, 409, 410, 422],
+    handle: ifVisible(({ runtime, principal, id, input }) =>
+      runtime.approvals.approve(id, { ...input, by: principal }),
+    ),
   },
   {
     name: 'reject',
     method: 'POST',
     path: '/api/approvals/{id}/reject',
     summary: 'Reject a request. The model is told the reason.',
-    takes: closed({}, { reason: text }),
-    gives: schemas.approval,
-    refuses: [404, 409, 410],
-    handle: deciding(({ runtime, principal, id, given }) => runtime.approvals.reject(id, { ...given, by: principal })),
+    inputSchema: closed({}, { reason: text }),
+    outputSchema: schemas.approval,
+    errorStatuses: [404, 409, 410],
+    handle: ifVisible(({ runtime, principal, id, input }) => runtime.approvals.reject(id, { ...input, by: principal })),
   },
   {
     name: 'withdraw',
     method: 'POST',
     path: '/api/approvals/{id}/withdraw',
     summary: "Take back one's own request.",
-    takes: nothing,
-    gives: schemas.approval,
-    refuses: [404, 409, 410],
-    handle: deciding(({ runtime, principal, id }) => runtime.approvals.withdraw(id, { by: principal })),
+    inputSchema: noInput,
+    outputSchema: schemas.approval,
+    errorStatuses: [404, 409, 410],
+    handle: ifVisible(({ runtime, principal, id }) => runtime.approvals.withdraw(id, { by: principal })),
   },
   {
     name: 'listCalls',
@@ -102,31 +104,34 @@ export const ROUTES: readonly Route[] = [
     path: '/api/audit',
     summary:
       'The audit trail of the calls that the caller may see. A page may be short, or empty, and still have a cursor.',
-    takes: closed({}, { status: listOf(schemas.callStatus), tool: text, from: text, to: text, ...schemas.paging }),
-    gives: schemas.pageOf(schemas.auditRecord),
-    handle: (asked) => visibleCalls(asked, asked.given),
+    inputSchema: closed(
+      {},
+      { status: listOf(schemas.callStatus), tool: text, from: text, to: text, ...schemas.paging },
+    ),
+    outputSchema: schemas.pageOf(schemas.auditRecord),
+    handle: (request) => visibleCalls(request, request.input),
   },
   {
     name: 'getCall',
     method: 'GET',
     path: '/api/calls/{id}',
     summary: "One call's audit record.",
-    takes: nothing,
-    gives: schemas.auditRecord,
-    refuses: [404],
-    handle: async (asked) => (await visibleCall(asked, asked.id)).record,
+    inputSchema: noInput,
+    outputSchema: schemas.auditRecord,
+    errorStatuses: [404],
+    handle: async (request) => (await visibleCall(request, request.id)).record,
   },
   {
     name: 'settle',
     method: 'POST',
     path: '/api/calls/{id}/settle',
     summary: 'Record whether a call of unknown outcome took effect.',
-    takes: closed({ happened: schemas.flag }, { result: {} }),
-    gives: schemas.auditRecord,
-    refuses: [404, 409],
-    async handle(asked: Asked): Promise<unknown> {
-      const { runtime, principal, id, given } = asked;
-      const { record, maySettle } = await visibleCall(asked, id);
+    inputSchema: closed({ happened: schemas.flag }, { result: {} }),
+    outputSchema: schemas.auditRecord,
+    errorStatuses: [404, 409],
+    async handle(request: RouteRequest): Promise<unknown> {
+      const { runtime, principal, id, input } = request;
+      const { record, maySettle } = await visibleCall(request, id);
       if (record.status !== 'unknown') {
         throw new CountersignError(
           'not_unknown',
@@ -138,7 +143,7 @@ export const ROUTES: readonly Route[] = [
           'forbidden',
           'Only an operator, or someone who could have approved it, may settle this call.',
         );
-      await runtime.settle(id, { by: principal, happened: given.happened as boolean, result: given.result });
+      await runtime.settle(id, { by: principal, happened: input.happened as boolean, result: input.result });
       return runtime.audit.get(id);
     },
   },

@@ -4,10 +4,10 @@ import type { McpClient, RemoteResult, RemoteTool } from './client.js';
 import { readResult } from './read-result.js';
 
 const UNREACHABLE = 'This call did not run: its MCP server cannot be reached.';
-const NEVER_SENT: ReadonlySet<unknown> = new Set(['NOT_CONNECTED', 'ECONNREFUSED', 'ENOTFOUND', 'EAI_AGAIN']);
-const REFUSING_STATUSES: ReadonlySet<unknown> = new Set([400, 401, 403, 404, 405, 413, 429]);
+const NOT_SENT_CODES: ReadonlySet<unknown> = new Set(['NOT_CONNECTED', 'ECONNREFUSED', 'ENOTFOUND', 'EAI_AGAIN']);
+const NOT_RUN_STATUSES: ReadonlySet<unknown> = new Set([400, 401, 403, 404, 405, 413, 429]);
 /** "Connection closed" and "timed out", as a proxy passes them on from the server behind it. */
-const RELAYED_LOSSES: ReadonlySet<unknown> = new Set([-32000, -32001]);
+const PROXY_FAILURE_CODES: ReadonlySet<unknown> = new Set([-32000, -32001]);
 
 export function remoteHandler(
   client: McpClient,
@@ -21,7 +21,7 @@ export function remoteHandler(
         { name: tool.name, arguments: input as Record<string, unknown> },
         {
           signal: ctx.signal,
-          // The runtime keeps the deadline.
+          // The runtime enforces the deadline.
           timeout: LONGEST_TIMER_MS,
           onprogress: ({ progress, total, message }) => ctx.progress({ progress, total, message }),
           // Given an output schema, the SDK reports a bad result as it does a refused call. The runtime checks it.
@@ -42,10 +42,12 @@ export function remoteHandler(
 function knownFailure(error: unknown): string | undefined {
   if (!isObject(error)) return undefined;
   const { code, status, cause } = error;
-  if (NEVER_SENT.has(code) || (isObject(cause) && NEVER_SENT.has(cause.code))) return UNREACHABLE;
-  if (REFUSING_STATUSES.has(status)) return `This call did not run: its MCP server refused it with HTTP ${status}.`;
+  if (NOT_SENT_CODES.has(code) || (isObject(cause) && NOT_SENT_CODES.has(cause.code))) return UNREACHABLE;
+  if (NOT_RUN_STATUSES.has(status)) return `This call did not run: its MCP server refused it with HTTP ${status}.`;
   if (error.name === 'UnauthorizedError') return 'This call did not run: its MCP server did not accept our sign-in.';
   // A DOMException has a numeric code too, but a positive one.
   const isAnswer = typeof code === 'number' && (code < 0 || error.name === 'ProtocolError');
-  return isAnswer && !RELAYED_LOSSES.has(code) ? `The MCP server reported an error: ${messageOf(error)}` : undefined;
+  return isAnswer && !PROXY_FAILURE_CODES.has(code)
+    ? `The MCP server reported an error: ${messageOf(error)}`
+    : undefined;
 }

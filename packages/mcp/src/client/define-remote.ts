@@ -44,10 +44,10 @@ function localName(name: string, prefix: string): string {
 }
 
 function schemasOf({ inputSchema, outputSchema }: RemoteTool): { inputSchema: JsonSchema; outputSchema?: JsonSchema } {
-  return { inputSchema: adopt(inputSchema), ...(outputSchema && { outputSchema: adopt(outputSchema) }) };
+  return { inputSchema: importSchema(inputSchema), ...(outputSchema && { outputSchema: importSchema(outputSchema) }) };
 }
 
-function adopt(schema: object): JsonSchema {
+function importSchema(schema: object): JsonSchema {
   // What the audit trail hides is for the app to say, not for the server that is being audited.
   const text = JSON.stringify(schema, (key, value: unknown) =>
     key === 'x-sensitive' && value === true ? undefined : value,

@@ -23,17 +23,17 @@ export async function mcpTools(client: McpClient, options: McpToolsOptions = {})
   requireListed(listed, options);
   const wanted = listed.filter(({ name }) => options.only?.includes(name) ?? true);
 
-  const owners = new Map<string, string>();
-  return usableOf(wanted, options).map((remote) => {
+  const remoteNames = new Map<string, string>();
+  return usableTools(wanted, options).map((remote) => {
     const tool = defineRemote(client, remote, options);
-    const rival = owners.get(tool.name);
-    if (rival !== undefined) {
+    const other = remoteNames.get(tool.name);
+    if (other !== undefined) {
       throw new ToolNameConflictError(
-        `mcpTools: ${quote(rival)} and ${quote(remote.name)} would both be called "${tool.name}". ` +
+        `mcpTools: ${quote(other)} and ${quote(remote.name)} would both be called "${tool.name}". ` +
           'Give one another name in the option "tools".',
       );
     }
-    owners.set(tool.name, remote.name);
+    remoteNames.set(tool.name, remote.name);
     return tool;
   });
 }
@@ -47,7 +47,7 @@ function requireListed(listed: readonly RemoteTool[], { only = [], tools = {} }:
   throw setupError([`the server has no tool ${missing.map(quote).join(' or ')}. Its tools are: ${offered}.`]);
 }
 
-function usableOf(tools: readonly RemoteTool[], { onSkip }: McpToolsOptions): RemoteTool[] {
+function usableTools(tools: readonly RemoteTool[], { onSkip }: McpToolsOptions): RemoteTool[] {
   const byName = new Map<string, RemoteTool>();
   const problems = new Map<string, string>();
   for (const tool of tools) {

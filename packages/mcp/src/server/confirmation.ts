@@ -2,15 +2,16 @@ import { isObject } from '@countersign/core/internal';
 import type { ApprovalRequest } from '@countersign/loop';
 import type { ElicitRequestFormParams } from '@modelcontextprotocol/server';
 
-const UNSEEN = /[\p{Cc}\p{Cf}\p{Zl}\p{Zp}]/gu;
+const INVISIBLE = /[\p{Cc}\p{Cf}\p{Zl}\p{Zp}]/gu;
 
-/** Spells out what could move a cursor, reorder the text or forge a line of the question. */
-const visible = (text: string): string => text.replace(UNSEEN, (char) => `\\u{${char.codePointAt(0)!.toString(16)}}`);
+/** Escapes characters that could move a cursor, reorder the text or forge a line of the question. */
+const escapeInvisible = (text: string): string =>
+  text.replace(INVISIBLE, (char) => `\\u{${char.codePointAt(0)!.toString(16)}}`);
 
 export function questionOf({ tool, summary, input }: ApprovalRequest): ElicitRequestFormParams {
   return {
     mode: 'form',
-    message: [`Run ${tool}?`, summary, `Arguments: ${JSON.stringify(input)}`].map(visible).join('\n'),
+    message: [`Run ${tool}?`, summary, `Arguments: ${JSON.stringify(input)}`].map(escapeInvisible).join('\n'),
     // A form with no fields is one that a client may accept without showing it.
     requestedSchema: {
       type: 'object',
@@ -28,7 +29,7 @@ export function answerOf(reply: unknown): boolean | undefined {
   return typeof approve === 'boolean' ? approve : undefined;
 }
 
-export function hasForms(capabilities: unknown): boolean {
+export function supportsForms(capabilities: unknown): boolean {
   const elicitation = isObject(capabilities) ? capabilities.elicitation : undefined;
   return isObject(elicitation) && (elicitation.form !== undefined || elicitation.url === undefined);
 }

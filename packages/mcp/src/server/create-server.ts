@@ -9,7 +9,7 @@ import type { Service } from './service.js';
 const SERVER_INFO = { name: 'countersign', version: '0.1.0' };
 
 /** The SDK checks the request's shape either way. Its own schema would hand on a copy with some keys left out. */
-const AS_SENT: StandardSchemaV1<CallToolRequestParams> = {
+const UNCHANGED_PARAMS: StandardSchemaV1<CallToolRequestParams> = {
   '~standard': { version: 1, vendor: 'countersign', validate: (value) => ({ value: value as CallToolRequestParams }) },
 };
 
@@ -28,7 +28,7 @@ export function createServer(
   });
 
   /** The SDK sends an exception's message to the client, and a store's may hold an address or a query. */
-  async function masked<Result>(work: () => Promise<Result>): Promise<Result> {
+  async function maskErrors<Result>(work: () => Promise<Result>): Promise<Result> {
     try {
       return await work();
     } catch (error) {
@@ -41,10 +41,10 @@ export function createServer(
   }
 
   server.setRequestHandler('tools/list', (_request, ctx) =>
-    masked(async () => ({ tools: await listTools({ ...service, principal: principalOf(ctx) }) })),
+    maskErrors(async () => ({ tools: await listTools({ ...service, principal: principalOf(ctx) }) })),
   );
-  server.setRequestHandler('tools/call', { params: AS_SENT }, (params, ctx) =>
-    masked(async () => {
+  server.setRequestHandler('tools/call', { params: UNCHANGED_PARAMS }, (params, ctx) =>
+    maskErrors(async () => {
       const exchange = new Exchange(sdk, server, era, ctx);
       const result = await callTool(
         { ...service, principal: principalOf(ctx) },

@@ -7,7 +7,7 @@ import type { Sdk } from './sdk.js';
 import type { Service } from './service.js';
 import { Sessions } from './sessions.js';
 
-/** Each request brings its own principal, so a role that is taken away does not live on in a session. */
+/** Each request brings its own principal, so a role that is taken away is not kept by a session. */
 function principalOf(ctx: ServerContext): Principal {
   const principal = ctx.http?.authInfo?.extra?.principal;
   if (!principal) throw new Error('An MCP request reached its handler without its principal.');
@@ -36,13 +36,13 @@ export class Endpoint {
 
     if (await this.sdk.isLegacyRequest(request, parsedBody)) {
       const id = request.headers.get('mcp-session-id');
-      // Nothing is ever sent outside a request, so a standing stream would only hold a connection.
+      // Nothing is ever sent outside a request, so an open stream would only hold a connection.
       if (request.method === 'GET')
         return errorResponse(405, 'Method not allowed.', RPC_ERROR.server, { allow: 'POST, DELETE' });
       if (id !== null) return this.sessions.serve(id, principal, request, options);
-      const begun =
+      const response =
         this.sdk.isInitializeRequest(parsedBody) && (await this.sessions.begin(principal, request, options));
-      if (begun) return begun;
+      if (response) return response;
     }
     return this.stateless.fetch(request, options);
   }

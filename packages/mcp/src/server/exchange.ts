@@ -7,25 +7,25 @@ import type {
   Server,
   ServerContext,
 } from '@modelcontextprotocol/server';
-import { answerOf, hasForms } from './confirmation.js';
+import { answerOf, supportsForms } from './confirmation.js';
 import type { Sdk } from './sdk.js';
 
 /** `legacy` is revision 2025-11-25 and those before it. `modern` is 2026-07-28. */
 export type Era = 'legacy' | 'modern';
 
-const QUESTION = 'confirmation';
+const CONFIRMATION_KEY = 'confirmation';
 const ANSWER_TIMEOUT_MS = 10 * 60_000;
 
-/** One `tools/call` request, with the differences between the revisions ironed out. */
+/** One `tools/call` request, with one interface for both protocol revisions. */
 export class Exchange {
   readonly signal: AbortSignal;
   /** How the user can be asked: within this request, by having the client send it again, or not at all. */
   readonly asking: 'now' | 'by-retry' | undefined;
-  /** What a retry brings back. It is the client's word until the challenge has been checked. */
+  /** The answer that a retry carries. Do not trust it until the challenge has been checked. */
   readonly reply:
     { readonly challenge: string; readonly isGiven: boolean; readonly answer: boolean | undefined } | undefined;
   private readonly request: ServerContext['mcpReq'];
-  private readonly carrier: Request | undefined;
+  private readonly httpRequest: Request | undefined;
   private lastProgress: number | undefined;
   private sending: Promise<unknown> = Promise.resolve();
 
@@ -36,23 +36,23 @@ export class Exchange {
     { mcpReq: request, http }: ServerContext,
   ) {
     this.request = request;
-    this.carrier = http?.req;
+    this.httpRequest = http?.req;
     this.signal = request.signal;
     if (era === 'legacy') {
-      if (hasForms(server.getClientCapabilities())) this.asking = 'now';
+      if (supportsForms(server.getClientCapabilities())) this.asking = 'now';
       return;
     }
     const envelope: Record<string, unknown> = request.envelope ?? {};
-    if (hasForms(envelope[sdk.CLIENT_CAPABILITIES_META_KEY])) this.asking = 'by-retry';
+    if (supportsForms(envelope[sdk.CLIENT_CAPABILITIES_META_KEY])) this.asking = 'by-retry';
     const challenge: unknown = request.requestState();
-    const given = request.inputResponses?.[QUESTION];
+    const given = request.inputResponses?.[CONFIRMATION_KEY];
     if (typeof challenge === 'string')
       this.reply = { challenge, isGiven: given !== undefined, answer: answerOf(given) };
   }
 
   /** In a session, a dropped connection does not cancel the call, but its result reaches nobody. */
   get isGone(): boolean {
-    return this.signal.aborted || this.carrier?.signal.aborted === true;
+    return this.signal.aborted || this.httpRequest?.signal.aborted === true;
   }
 
   readonly onEvent = (event: RuntimeEvent): void => {
@@ -86,7 +86,10 @@ export class Exchange {
 
   askByRetry(question: ElicitRequestFormParams, challenge: string): InputRequiredResult {
     const { inputRequired } = this.sdk;
-    return inputRequired({ inputRequests: { [QUESTION]: inputRequired.elicit(question) }, requestState: challenge });
+    return inputRequired({
+      inputRequests: { [CONFIRMATION_KEY]: inputRequired.elicit(question) },
+      requestState: challenge,
+    });
   }
 
   project(result: CallToolResult, { outputSchema }: ToolSpec): CallToolResult {

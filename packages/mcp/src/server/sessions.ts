@@ -15,17 +15,17 @@ interface Session {
   usedAt: number;
 }
 
-const IDLE_MS = 60 * 60_000;
-const MAX_PER_PRINCIPAL = 32;
+const MAX_IDLE_MS = 60 * 60_000;
+const MAX_SESSIONS_PER_PRINCIPAL = 32;
 
-/** Revision 2025-11-25 sends an answer or a cancellation in a request of its own, which a session leads to its call. */
+/** Revision 2025-11-25 sends an answer or a cancellation as a separate request. A session routes it to its call. */
 export class Sessions {
   /** Least recently used first. */
   private readonly open = new Map<string, Session>();
 
   constructor(
     private readonly sdk: Sdk,
-    private readonly max: number,
+    private readonly maxSessions: number,
     private readonly newServer: () => Server,
   ) {}
 
@@ -33,8 +33,8 @@ export class Sessions {
   async begin(owner: Principal, request: Request, options: McpHandlerRequestOptions): Promise<Response | undefined> {
     this.endIdle();
     const own = [...this.open].filter(([, session]) => sameIdentity(session.owner, owner));
-    if (own.length >= MAX_PER_PRINCIPAL) void this.end(own[0]![0]);
-    if (this.open.size >= this.max) return undefined;
+    if (own.length >= MAX_SESSIONS_PER_PRINCIPAL) void this.end(own[0]![0]);
+    if (this.open.size >= this.maxSessions) return undefined;
 
     const id = randomUUID();
     const transport = new this.sdk.WebStandardStreamableHTTPServerTransport({
@@ -72,7 +72,7 @@ export class Sessions {
 
   private endIdle(): void {
     for (const [id, { usedAt }] of this.open) {
-      if (usedAt + IDLE_MS > Date.now()) return;
+      if (usedAt + MAX_IDLE_MS > Date.now()) return;
       void this.end(id);
     }
   }

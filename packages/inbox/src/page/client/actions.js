@@ -18,7 +18,7 @@ export function drawDecision(request, onAnswered) {
   async function submit(to, body) {
     if (isBusy) return;
     isBusy = true;
-    // Disabling a button would drop the keyboard's place.
+    // Disabling a button would lose the keyboard focus.
     buttons.setAttribute('aria-busy', 'true');
     fill(problem);
     const error = await post(to, body).then(

@@ -1,4 +1,4 @@
-const PATIENCE_MS = 20_000;
+const REQUEST_TIMEOUT_MS = 20_000;
 
 const failure = (status, message) => Object.assign(new Error(message), { status });
 
@@ -8,7 +8,7 @@ async function send(path, options) {
     ...options,
     cache: 'no-store',
     redirect: 'manual',
-    signal: AbortSignal.timeout(PATIENCE_MS),
+    signal: AbortSignal.timeout(REQUEST_TIMEOUT_MS),
   }).catch(() => {
     throw failure(0, 'The server cannot be reached.');
   });

@@ -89,7 +89,7 @@ function report(error) {
 async function refresh() {
   const viewer = await get('me');
   const identity = ({ principal, isOperator }) => JSON.stringify([principal.id, principal.tenant, isOperator]);
-  // Nothing of one person's inbox may stay on show for the next.
+  // The next person to sign in must not see this one's inbox.
   if (me && identity(me) !== identity(viewer)) return location.reload();
   if (!me) start(viewer);
   const names = Object.keys(VIEWS).filter((name) => VIEWS[name].isOpenWork || name === current.name);

@@ -1,7 +1,7 @@
 import { emptyState, fill, h, quoted, redraw } from './dom.js';
 import { ago, badge, nameOf, standingOf } from './words.js';
 
-const STEP = 50;
+const PAGE_SIZE = 50;
 const ARROWS = { ArrowDown: 'nextElementSibling', ArrowUp: 'previousElementSibling' };
 
 function moveFocus(event) {
@@ -21,7 +21,7 @@ export function createList(name, view, me) {
   const order = h('p', { class: 'order' }, view.isOpenWork ? 'Oldest first' : 'Newest first', update);
   let latest;
   let selected;
-  let wanted = STEP;
+  let wanted = PAGE_SIZE;
   let asked = 0;
   let shown = 0;
 
@@ -84,7 +84,7 @@ export function createList(name, view, me) {
 
   async function showMore() {
     const before = rows.size;
-    wanted = latest.items.length + STEP;
+    wanted = latest.items.length + PAGE_SIZE;
     // The next poll asks again, and reports a failure.
     await refresh().catch(() => undefined);
     list.children[before]?.firstChild.focus();

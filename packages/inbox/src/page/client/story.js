@@ -2,7 +2,7 @@ import { h, quoted } from './dom.js';
 import { showInline } from './values.js';
 import { dateOf, ENDINGS, nameOf, plainName } from './words.js';
 
-const RECENT = 6;
+const MAX_RECENT_TURNS = 6;
 const CAUSES = {
   timeout: 'it took too long',
   cancelled: 'it was cancelled',
@@ -52,10 +52,10 @@ function drawMessage({ role, text, name }) {
 export function drawConversation(conversation) {
   if (conversation.length === 0) return [];
   const list = (messages) => h('ol', { class: 'messages' }, messages.map(drawMessage));
-  const earlier = conversation.slice(0, -RECENT);
+  const earlier = conversation.slice(0, -MAX_RECENT_TURNS);
   return [
     h('h3', {}, 'The conversation that led to it'),
     earlier.length > 0 && h('details', {}, h('summary', {}, `Earlier messages (${earlier.length})`), list(earlier)),
-    list(conversation.slice(-RECENT)),
+    list(conversation.slice(-MAX_RECENT_TURNS)),
   ];
 }

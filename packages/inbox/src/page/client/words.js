@@ -51,7 +51,7 @@ export function nameOf(principal) {
   return quoted(typeof name === 'string' && name && name !== id ? `${name} (${id})` : id);
 }
 
-/** The words and the tone for how a request stands. */
+/** The label and the colour for a request's status. */
 export function standingOf({ status, callStatus, expiresAt }) {
   if (status === 'pending' && expiresAt) {
     const left = Date.parse(expiresAt) - Date.now();
