@@ -1,5 +1,6 @@
-import { once } from 'node:events';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { UnknownOutcomeError } from '@countersign/core';
+import { manualClock } from '@countersign/loop/testing';
 import { expect } from '@jest/globals';
 import { CARD, payment, staffOf } from './desk.js';
 
@@ -117,10 +118,16 @@ export const GUARANTEES = {
     throw new UnknownOutcomeError('The bank hung up.');
   }),
 
-  'parks a call that passes its deadline': parksWhenUnknown(
-    ({ signal }) => once(signal, 'abort').then(() => signal.throwIfAborted()),
-    { toolTimeoutMs: 100, interceptorTimeoutMs: 1 },
-  ),
+  'parks a call that passes its deadline'(open) {
+    const clock = manualClock();
+    async function hang({ signal }) {
+      // Nest's timeout interceptor is on real time, and gives up first.
+      await sleep(2);
+      await clock.advance(1000);
+      signal.throwIfAborted();
+    }
+    return parksWhenUnknown(hang, { toolTimeoutMs: 1000, interceptorTimeoutMs: 1, options: () => ({ clock }) })(open);
+  },
 
   async 'denies an approved call when refreshPrincipal finds a role lost'(open) {
     let current = clerk;

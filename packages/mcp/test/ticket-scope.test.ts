@@ -59,12 +59,12 @@ describe('a ticket', () => {
   );
 
   it('shows no outcome once its own tool is forbidden, although others are still offered', async () => {
-    let forbidden;
-    const { runtime, effects, as } = site({ authorize: ({ name }) => name !== forbidden });
+    const forbidden = new Set();
+    const { runtime, effects, as } = site({ authorize: ({ name }) => !forbidden.has(name) });
     const ticket = ticketOf(await as(clerk).refund());
     await runtime.approvals.approve(ticket, { by: bossOf(clerk) });
     await as(clerk).redeem(ticket);
-    forbidden = 'refund';
+    forbidden.add('refund');
     expect([textOf(await as(clerk).redeem(ticket)), effects]).toEqual([NO_TICKET, ['refund 250']]);
   });
 
