@@ -1,4 +1,4 @@
-import { setTimeout as sleep } from 'node:timers/promises';
+import { setImmediate as nextTurn, setTimeout as sleep } from 'node:timers/promises';
 import { UnknownOutcomeError } from '@countersign/core';
 import { manualClock } from '@countersign/loop/testing';
 import { expect } from '@jest/globals';
@@ -23,9 +23,13 @@ async function approved(site) {
 const parksWhenUnknown = (afterPaying, settings) => async (open) => {
   const site = await open(settings);
   const { desk } = site;
-  desk.afterPaying = afterPaying;
+  let handling;
+  desk.afterPaying = (ctx) => (handling = afterPaying(ctx));
   const sent = await approved(site);
-  expect([await sent.carryOn(), await sent.carryOn(), desk.amounts]).toEqual(['unknown', 'unknown', [250]]);
+  expect(await sent.carryOn()).toBe('unknown');
+  // What the handler throws after its deadline must not end the call either.
+  await Promise.allSettled([handling]).then(() => nextTurn());
+  expect([await sent.carryOn(), desk.amounts]).toEqual(['unknown', [250]]);
 
   desk.afterPaying = () => undefined;
   const { conversation } = sent;
