@@ -38,7 +38,7 @@ export const PARTS = {
 /** Matched against a test's file and full name. */
 export const LEFT_OUT = [
   // Slow, or in another process.
-  /\.race\.test\.ts|interleavings|stdio/,
+  /\.race\.test\.ts|stdio/,
   // These ways in reach the parts above as the others do, and every mutant that survives would pay for them.
   /guarantees\.test\.ts (MCP 2025|Nest |(a worker|MCP|a child agent) in Nest |a child agent in the AI SDK)/,
 ];
