@@ -56,6 +56,7 @@ export type { ArgumentReader, ReadOptions, ReadResult } from './arguments/types.
 
 // Results
 export { isDelegation } from './results/delegation.js';
+export { formatOfOutput } from './results/tool-output.js';
 export { encodeResult, truncateResult, type EncodedResult } from './results/encode-result.js';
 export { EncodingError, kindOf, toJsonValue } from './results/to-json-value.js';
 

@@ -9,8 +9,26 @@ export interface Limits {
   readonly resultChars: number;
   /** Characters of an error that the model is shown. */
   readonly errorChars: number;
-  /** Time for one call, unless its tool sets `timeoutMs`. */
+  /** Time for one handler, unless its tool sets `timeoutMs`. */
   readonly timeoutMs: number;
+  /** Time for one call's checks: `authorize`, validators, policies and approver rules. */
+  readonly checkTimeoutMs?: number;
+  /** Time for one model request. */
+  readonly modelTimeoutMs?: number;
+  /** How long a silent process is taken to be alive, and keeps its session. */
+  readonly leaseMs?: number;
+  /** How long `close()` waits for handlers that have passed their deadline. */
+  readonly closeTimeoutMs?: number;
+  /** How long workers leave an approved call to others, when they lack its tool or have another version of it. */
+  readonly deployGraceMs?: number;
+  /** UTF-8 size of a user's message, or of a delegated task. */
+  readonly messageBytes?: number;
+  /** Tool calls in one reply of the model. */
+  readonly maxCallsPerReply?: number;
+  /** `readOnly` calls of one reply that run at once. */
+  readonly maxParallelCalls?: number;
+  /** Model requests in a row that may fail before workers give up on a run. */
+  readonly maxModelAttempts?: number;
   /** Model requests in one run, unless the run sets `maxSteps`. */
   readonly maxSteps: number;
   /** Starts of one `idempotent` or `readOnly` call whose process keeps dying. */

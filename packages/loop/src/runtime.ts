@@ -122,8 +122,8 @@ export class ToolRuntime {
   }
 
   async #close(): Promise<void> {
-    const { lifecycle, unsaved, store, report } = this.#services;
-    await lifecycle.close();
+    const { lifecycle, unsaved, store, report, clock, limits } = this.#services;
+    await lifecycle.close(clock, limits.closeTimeoutMs);
     await unsaved.close().catch((error: unknown) => report(error));
     await store.close?.();
   }

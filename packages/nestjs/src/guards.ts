@@ -4,15 +4,12 @@ import { HttpStatus, type CanActivate, type Logger } from '@nestjs/common';
 import { isObservable, lastValueFrom } from 'rxjs';
 import type { CallScope, Site } from './call-scope.js';
 import type { Dependency } from './container.js';
-import { isClientError } from './http-errors.js';
+import { isClientError, isTryLater } from './http-errors.js';
 
 const fixFor = (name: string): string =>
   'A tool call has request.user, and no headers, session or token. ' +
   `If the guard only authenticates, pass skipGuards: [${name}] to CountersignModule, and refreshPrincipal to notice ` +
   'a user who has lost access. Otherwise branch on isToolCall(context) in the guard.';
-
-/** These say "not now", which is no verdict on the caller. */
-const TRY_LATER: ReadonlySet<number> = new Set([HttpStatus.REQUEST_TIMEOUT, HttpStatus.TOO_MANY_REQUESTS]);
 
 export class Guards {
   private readonly warned = new Set<string>();
@@ -48,7 +45,7 @@ export class Guards {
         const message = `${site.place}: the guard ${guard.name} threw "${messageOf(cause)}", so the tool is refused.`;
         throw new Error(`${message} ${fixFor(guard.name)}`, { cause });
       }
-      if (TRY_LATER.has(cause.getStatus())) {
+      if (isTryLater(cause)) {
         const message = `${site.place}: the guard ${guard.name} threw ${cause.getStatus()}, so the call cannot run now.`;
         throw new Error(`${message} If the guard limits HTTP requests only, list it in skipGuards.`, { cause });
       }

@@ -1,6 +1,6 @@
 import { cloneJson, type StandardResult, type ValidatedInput, type Validator } from '@countersign/core/internal';
 import { ValidationPipe, type PipeTransform, type Type } from '@nestjs/common';
-import { isClientError, messagesOf } from './http-errors.js';
+import { isRefusal, messagesOf } from './http-errors.js';
 
 /** The tool's own validation. */
 interface Validation {
@@ -54,7 +54,7 @@ async function transform(pipe: PipeTransform, value: unknown, dto: Type | undefi
   try {
     return { value: await pipe.transform(value, { type: 'body', metatype: dto ?? Object, data: undefined }) };
   } catch (error) {
-    if (!isClientError(error)) throw error;
+    if (!isRefusal(error)) throw error;
     return { issues: messagesOf(error).map((message) => ({ message })) };
   }
 }

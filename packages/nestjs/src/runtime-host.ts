@@ -72,14 +72,14 @@ export class RuntimeHost {
   }
 
   private discover(): ReturnType<ToolContainer['discover']> {
-    const { container, scopes, guards, logger, options } = this;
+    const { container, scopes, guards, options } = this;
     const handlers = { ...options.handlers };
     const setup = toolkitSetupOf(options.agents);
     this.served = new Map();
     const serve = ({ found, mistakes }: ReturnType<typeof discoverTools>): ToolSource[] => {
       const byToolkit = new Map<ToolkitOptions | undefined, ToolSource[]>();
       for (const one of found) {
-        const served = serveTool(one, { container, scopes, guards, logger, handlers });
+        const served = serveTool(one, { container, scopes, guards, handlers });
         this.served.set(served.spec, served);
         byToolkit.set(one.toolkit, [...(byToolkit.get(one.toolkit) ?? []), served.tool]);
       }

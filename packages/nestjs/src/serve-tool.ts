@@ -1,4 +1,3 @@
-import { inspect } from 'node:util';
 import { ToolError, type DefinedTool, type ToolContext, type ToolSpec } from '@countersign/core';
 import {
   bindingOf,
@@ -13,20 +12,19 @@ import {
   type InputBuilder,
   type PolicyFunction,
 } from '@countersign/core/internal';
-import type { Logger, NestInterceptor, PipeTransform, Type } from '@nestjs/common';
+import type { NestInterceptor, PipeTransform, Type } from '@nestjs/common';
 import type { CallScope, CallScopes, Site } from './call-scope.js';
 import { hasDependencies, type Container, type Dependency, type EnhancerKind } from './container.js';
 import type { FoundTool } from './discover-tools.js';
 import type { Guards } from './guards.js';
-import { forModel } from './http-errors.js';
-import { FailedAfterHandler, intercept } from './interceptors.js';
+import { forModel, forModelIfRefusal } from './http-errors.js';
+import { runInterceptors } from './interceptors.js';
 import { runPipes } from './pipes.js';
 
 interface Services {
   readonly container: Container;
   readonly scopes: CallScopes;
   readonly guards: Guards;
-  readonly logger: Logger;
   /** The `handlers` option. One that a tool takes is removed. */
   readonly handlers: Record<string, unknown>;
 }
@@ -42,6 +40,12 @@ export interface ServedTool {
 }
 
 type Invoke = NonNullable<FoundTool['invoke']>;
+
+interface Attempt {
+  readonly scope: CallScope;
+  hasStarted?: true;
+  thrown?: { readonly error: unknown };
+}
 
 const POLICY_METHODS = { predicate: 'needsApproval', 'approver rule': 'canApprove' } as const;
 
@@ -71,7 +75,7 @@ class Served implements ServedTool {
       ...binding,
       input: this.inputOf(binding),
       functions: this.policiesOf(binding),
-      handler: invoke && this.handlerOf(invoke),
+      ...(invoke ? this.handlingOf(invoke) : { handler: undefined }),
     });
   }
 
@@ -117,7 +121,7 @@ class Served implements ServedTool {
         if (!result.issues && Object(result.value) === result.value) this.checkedIn.set(result.value as object, scope);
         return result;
       } catch (error) {
-        throw forModel(error);
+        throw forModelIfRefusal(error);
       }
     };
     return { json: input.json, [input.validate ? 'validate' : 'convert']: check };
@@ -151,21 +155,37 @@ class Served implements ServedTool {
         const instance = await dependency.get(this.services.scopes.require(this.spec));
         return await Reflect.apply(Reflect.get(instance, method) as PolicyFunction, instance, args);
       } catch (error) {
-        throw forModel(error);
+        throw forModelIfRefusal(error);
       }
     };
   }
 
-  private handlerOf(invoke: Invoke): (input: unknown, ctx: ToolContext) => Promise<unknown> {
+  /** Interceptors see the handler's own exception. The runtime sees a 4xx as a `ToolError`, whoever threw it. */
+  private handlingOf(invoke: Invoke): Pick<Binding, 'handler' | 'intercept'> {
     const interceptors = this.enhancers('interceptor');
-    return async (input, ctx) => {
-      try {
+    const attempts = new WeakMap<ToolContext, Attempt>();
+    return {
+      handler: (input: unknown, ctx) => {
+        const attempt = attempts.get(ctx)!;
+        attempt.hasStarted = true;
+        return invoke(input, ctx, attempt.scope).catch((error: unknown) => {
+          attempt.thrown = { error };
+          throw forModel(error);
+        });
+      },
+      intercept: async (input, ctx, next) => {
         const scope = await this.scopeFor(input, ctx);
-        const around = await resolveAll<NestInterceptor>(interceptors(), scope);
-        return await intercept(around, scope.contextAt(this.site), () => invoke(input, ctx, scope), ctx.signal);
-      } catch (error) {
-        throw error instanceof FailedAfterHandler ? this.afterHandler(error.cause, ctx) : forModel(error);
-      }
+        const attempt: Attempt = { scope };
+        attempts.set(ctx, attempt);
+        const handle = (): Promise<unknown> =>
+          next().catch((error: unknown) => Promise.reject((attempt.thrown ?? { error }).error));
+        try {
+          const around = await resolveAll<NestInterceptor>(interceptors(), scope);
+          return await runInterceptors(around, scope.contextAt(this.site), handle, ctx.signal);
+        } catch (error) {
+          throw attempt.hasStarted ? forModel(error) : forModelIfRefusal(error);
+        }
+      },
     };
   }
 
@@ -176,18 +196,6 @@ class Served implements ServedTool {
     const scope = this.services.scopes.open(this.spec, ctx.principal, ctx.callId);
     if (await this.services.guards.allow(this.site, this.guards(), scope)) return scope;
     throw new ToolError(`This call did not run: the caller is not allowed to use ${this.spec.name}.`);
-  }
-
-  /** A model that is told only of a failure would repeat the effect. */
-  private afterHandler(cause: unknown, { callId }: ToolContext): unknown {
-    const shown = forModel(cause);
-    if (this.spec.readOnly) return shown;
-    const isReadable = shown instanceof ToolError;
-    if (!isReadable) {
-      this.services.logger.error(`${this.site.place}: an interceptor failed after call ${callId} ran.`, inspect(cause));
-    }
-    const detail = isReadable ? `: ${shown.message}` : '.';
-    return new ToolError(`The tool did run, so do not call it again, but its result was lost${detail}`, { cause });
   }
 }
 

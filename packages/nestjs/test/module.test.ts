@@ -148,7 +148,7 @@ describe('discovery', () => {
   });
 
   it.each([
-    ['a misspelt option', { options: { skipGuard: [] } as object }, /has no "skipGuard"/],
+    ['a misspelt option', { options: { skipGuard: [] } as object }, /has no option "skipGuard"/],
     ['a second import', { imports: [CountersignModule.forRoot({ repair: false })] }, /imported more than once/],
     [
       'a class provided twice',

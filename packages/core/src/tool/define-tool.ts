@@ -40,6 +40,11 @@ export interface DefinedTool<Input = unknown> extends ToolSpec {
 /** Everything that a tool was defined with. */
 export interface Binding extends BuiltSpec {
   readonly handler: ToolHandler<never> | undefined;
+  /**
+   * An adapter's code around the handler, such as Nest's interceptors. It may reshape the result or the error of `next`,
+   * which runs the handler at most once. It cannot change what kind of outcome the attempt has.
+   */
+  readonly intercept?: (input: unknown, ctx: ToolContext, next: () => Promise<unknown>) => Promise<unknown>;
   /** The options as given, from which a stricter copy can be defined. */
   readonly options: object;
 }

@@ -1,32 +1,16 @@
-import { UnknownOutcomeError, type Delegation, type ToolContext } from '@countersign/core';
-import { isDelegation } from '@countersign/core/internal';
+// The outcome is taken at the handler itself. The `context` option and an adapter's interceptors run around it, and may
+// reshape a result or an error, but cannot make an effect that happened, or may have, look as if it had not.
+import { UnknownOutcomeError, type ToolContext } from '@countersign/core';
+import { formatOfOutput, isDelegation } from '@countersign/core/internal';
 import type { Cleared } from '../gates/apply-gates.js';
-import type { Interruption } from '../ports/race.js';
 import type { BoundTool } from '../setup/bind-tool.js';
 import type { Needs } from '../setup/services.js';
+import type { AttemptOutcome, NoEffect } from './attempt-outcome.js';
+import { finalValueOf } from './final-value.js';
 
-/** How one attempt at a call ended. */
-export type AttemptOutcome =
-  | { readonly kind: 'returned'; readonly value: unknown }
-  | { readonly kind: 'delegated'; readonly delegation: Delegation }
-  | { readonly kind: 'failed'; readonly error: unknown }
-  | NoEffect
-  | UnknownEffect;
+type Around = PromiseSettledResult<unknown>;
 
-/** The handler never started, or was read-only and was cut short. */
-export interface NoEffect {
-  readonly kind: 'no_effect';
-  readonly hasStarted: boolean;
-  readonly cause: Interruption | { readonly error: unknown };
-}
-
-/** The handler may have acted. It said so itself, or it has not ended yet and `late` will tell how it does. */
-export type UnknownEffect = { readonly kind: 'unknown' } & (
-  | { readonly cause: 'handler'; readonly error: unknown }
-  | { readonly cause: Interruption; readonly late: Promise<AttemptOutcome> }
-);
-
-/** Runs the handler in its requester's context. It never rejects. */
+/** Runs the handler, at most once, in its requester's context and within its interceptors. It never rejects. */
 export async function attempt(
   { runAs }: Needs<'runAs'>,
   { tool, principal, input }: Cleared,
@@ -34,29 +18,61 @@ export async function attempt(
 ): Promise<AttemptOutcome> {
   let outcome: AttemptOutcome | undefined;
   try {
-    await runAs(principal, async () => resultOrThrow((outcome = await callHandler(tool, input, ctx))));
-  } catch (error) {
-    if (!outcome) return { kind: 'no_effect', hasStarted: false, cause: { error } };
+    await runAs(principal, async () => {
+      outcome = await (tool.intercept ? intercepted(tool, input, ctx) : callHandler(tool, input, ctx));
+      return resultOrThrow(outcome);
+    });
+  } catch (cause) {
+    if (!outcome) return notStarted(cause);
     // A context may hold a transaction, whose failed commit leaves the effect in doubt.
-    if (outcome.kind === 'returned')
-      return outcomeOfError(
-        tool,
-        new UnknownOutcomeError('context failed after the handler had returned.', { cause: error }),
-      );
+    if (outcome.kind === 'returned') {
+      return outcomeOfError(tool, new UnknownOutcomeError('context failed after the handler had returned.', { cause }));
+    }
   }
   return outcome!;
 }
 
+/** It waits for the handler even when the interceptors do not, so that a timeout cannot report failure while work goes on. */
+async function intercepted(tool: BoundTool, input: unknown, ctx: ToolContext): Promise<AttemptOutcome> {
+  let own: Promise<AttemptOutcome> | undefined;
+  let isOver = false;
+  const next = async (): Promise<unknown> => {
+    if (!own && (isOver || ctx.signal.aborted)) throw new Error('The call ended before its handler was reached.');
+    return resultOrThrow(await (own ??= callHandler(tool, input, ctx)));
+  };
+  const [around] = await Promise.allSettled([tool.intercept!(input, ctx, next)]);
+  isOver = true;
+  if (own) return reshaped(tool, await own, around);
+  return around.status === 'fulfilled' ? { kind: 'returned', value: around.value } : notStarted(around.reason);
+}
+
+function reshaped(tool: BoundTool, own: AttemptOutcome, around: Around): AttemptOutcome {
+  if (own.kind !== 'returned' && own.kind !== 'failed') return own;
+  if (around.status === 'rejected') {
+    const error: unknown = around.reason;
+    // More doubt is always safe.
+    if (error instanceof UnknownOutcomeError) return outcomeOfError(tool, error);
+    return own.kind === 'failed' ? { ...own, mapped: { error } } : { ...own, withheld: { error } };
+  }
+  // A fallback may stand in for a read. It must not tell the model that a change was made.
+  if (own.kind === 'failed') return tool.spec.readOnly ? { kind: 'returned', value: around.value } : own;
+  const isFlattened = formatOfOutput(own.value) && !formatOfOutput(around.value);
+  return isFlattened ? own : { kind: 'returned', value: around.value };
+}
+
 /** The only place where a handler runs. */
 async function callHandler(tool: BoundTool, input: unknown, ctx: ToolContext): Promise<AttemptOutcome> {
-  const { handler } = tool;
+  const { handler, spec } = tool;
   try {
-    const value = await handler(input, ctx);
+    // A tool with effects is read to its end even past its deadline, so that its late result can be recorded.
+    const value = await finalValueOf(await handler(input, ctx), () => (spec.readOnly ? ctx.signal : undefined));
     return isDelegation(value) ? { kind: 'delegated', delegation: value } : { kind: 'returned', value };
   } catch (error) {
     return outcomeOfError(tool, error);
   }
 }
+
+const notStarted = (error: unknown): NoEffect => ({ kind: 'no_effect', hasStarted: false, cause: { error } });
 
 function outcomeOfError({ spec }: BoundTool, error: unknown): AttemptOutcome {
   const isUnknown = error instanceof UnknownOutcomeError && !spec.readOnly;
@@ -66,5 +82,6 @@ function outcomeOfError({ spec }: BoundTool, error: unknown): AttemptOutcome {
 /** An outcome as the code around the handler sees it, so that a transaction there rolls back when the handler fails. */
 function resultOrThrow(outcome: AttemptOutcome): unknown {
   if ('error' in outcome) throw outcome.error;
+  if (outcome.kind === 'delegated') return outcome.delegation;
   return outcome.kind === 'returned' ? outcome.value : undefined;
 }

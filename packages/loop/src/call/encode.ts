@@ -1,45 +1,63 @@
-import type { JsonValue, ToolSpec } from '@countersign/core';
-import { encodeResult, EncodingError, type EncodedResult } from '@countersign/core/internal';
-import type { CallFinished } from '../log/log-event.js';
+import { ToolError, type Issue, type Limits, type ToolSpec } from '@countersign/core';
+import { encodeResult, EncodingError, joinIssues, type EncodedResult } from '@countersign/core/internal';
+import type { CallFinished, Outcome } from '../log/log-event.js';
 import { failed, succeeded } from '../log/outcomes.js';
+import type { BoundTool } from '../setup/bind-tool.js';
 import { toolkitsIn } from '../setup/registry.js';
 import type { Needs } from '../setup/services.js';
 import type { CallState } from '../state/call.js';
+import type { Returned } from './attempt-outcome.js';
 import { CallContext } from './call-context.js';
 import type { CallSite } from './call-site.js';
+import { checkOutput } from './check-output.js';
 import type { ClearedCall } from './claim.js';
-import { errorContextOf, maskError } from './mask-error.js';
+import { errorContextOf, maskError, type MaskServices } from './mask-error.js';
 
 export type Encoded = Pick<CallFinished, 'outcome' | 'state'>;
 
 const DID_RUN = 'The tool did run, so do not call it again, but its result';
 
-/** What to record of a handler's return value. It never throws. */
-export function encode(
+/** What to record of a handler that returned. It never rejects. */
+export async function encode(
   { services, journal }: Pick<CallSite, 'services' | 'journal'>,
-  { call, verdict: { tool } }: ClearedCall,
+  { call, verdict: { tool, principal } }: ClearedCall,
   ctx: CallContext,
-  value: unknown,
-): Encoded {
+  { value, withheld }: Returned,
+): Promise<Encoded> {
   const { limits } = services;
+  if (withheld) return { outcome: withheldResult(services, call, tool, withheld.error) };
+  const toOutcome = async (): Promise<Outcome> => {
+    const checked = await checkOutput(services, tool, encodeResult(value));
+    if ('issues' in checked) return misfit(limits, checked.issues);
+    const { result } = checked;
+    const shown =
+      journal.state.kind === 'run' ? present(services, call, { tool: tool.spec, ...result }, ctx) : undefined;
+    return succeeded(limits, result, shown);
+  };
   try {
-    const result = encodeResult(value);
-    const issues =
-      tool.checkOutput?.(result.format === 'json' ? (JSON.parse(result.text) as JsonValue) : result.text) ?? [];
-    const problems = issues.map(({ path, message }) => `${path} ${message}`.trim()).join('; ');
-    const outcome = problems
-      ? failed(limits, 'invalid_output', `${DID_RUN} does not fit its output schema: ${problems}`, issues)
-      : succeeded(
-          limits,
-          result,
-          journal.state.kind === 'run' ? present(services, call, { tool: tool.spec, ...result }, ctx) : undefined,
-        );
+    const outcome = await services.runAs(principal, toOutcome);
     const state = CallContext.stateChanges(ctx);
     return { outcome, ...(state && { state }) };
   } catch (error) {
-    const detail = error instanceof EncodingError ? `: ${error.message}` : '';
-    return { outcome: maskError(services, call, 'invalid_output', `${DID_RUN} cannot be encoded${detail}.`, error) };
+    return { outcome: unencodable(services, call, error) };
   }
+}
+
+export function misfit(limits: Limits, issues: readonly Issue[]): Outcome {
+  return failed(limits, 'invalid_output', `${DID_RUN} does not fit its output schema: ${joinIssues(issues)}`, issues);
+}
+
+export function unencodable(services: MaskServices, call: CallState, error: unknown): Outcome {
+  const detail = error instanceof EncodingError ? `: ${error.message}` : '';
+  return maskError(services, call, 'invalid_output', `${DID_RUN} cannot be encoded${detail}.`, error);
+}
+
+/** A model that is told only of a failure would repeat the effect. */
+function withheldResult(services: MaskServices, call: CallState, { spec }: BoundTool, error: unknown): Outcome {
+  if (spec.readOnly) return maskError(services, call, 'tool_failed', `${call.name} failed.`, error);
+  if (error instanceof ToolError)
+    return failed(services.limits, 'tool_failed', `${DID_RUN} was lost: ${error.message}`);
+  return maskError(services, call, 'tool_failed', `${DID_RUN} was lost.`, error);
 }
 
 /** What the first toolkit that cares would have the model read in place of a result. */

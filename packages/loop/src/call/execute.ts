@@ -1,8 +1,12 @@
 import { race } from '../ports/race.js';
-import { attempt, type AttemptOutcome } from './attempt.js';
+import { isConclusive, type AttemptOutcome } from './attempt-outcome.js';
+import { attempt } from './attempt.js';
 import { CallContext } from './call-context.js';
 import type { CallSite } from './call-site.js';
 import type { ClaimedCall } from './claim.js';
+
+/** Time for a cancelled handler to finish, or to roll back and say so, before its call is `unknown`. */
+const CANCEL_GRACE_MS = 1000;
 
 /** Makes one attempt, within its deadline. It never rejects. */
 export async function execute(
@@ -21,5 +25,7 @@ export async function execute(
   const timedOut = new DOMException(`${call.name} passed its deadline.`, 'TimeoutError');
   CallContext.abort(ctx, first === 'timeout' ? timedOut : signal?.reason);
   if (verdict.tool.spec.readOnly) return { kind: 'no_effect', hasStarted: true, cause: first };
+  const last = first === 'cancelled' && (await race(services.clock, work, CANCEL_GRACE_MS));
+  if (typeof last === 'object' && isConclusive(last.value)) return last.value;
   return { kind: 'unknown', cause: first, late: work };
 }

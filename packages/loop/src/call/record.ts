@@ -1,9 +1,8 @@
-import { ToolError } from '@countersign/core';
 import type { Change } from '../journal/journal.js';
 import type { CallStarted, NewEvent } from '../log/log-event.js';
 import { failed } from '../log/outcomes.js';
 import { phaseOf, refusalOf, type CallState, type Phase } from '../state/call.js';
-import type { AttemptOutcome, NoEffect } from './attempt.js';
+import { isConclusive, type AttemptOutcome, type NoEffect } from './attempt-outcome.js';
 import type { CallContext } from './call-context.js';
 import type { CallSite } from './call-site.js';
 import type { ClaimedCall } from './claim.js';
@@ -22,9 +21,10 @@ export async function record(
   const { services, journal } = site;
   const saving = services.unsaved.save(journal, await changeFor(site, claimed, ctx, outcome));
   if ('late' in outcome) {
-    outcome.late
-      .then((late) => recordLate(site, claimed, ctx, late))
-      .catch((error: unknown) => services.report(error, errorContextOf(claimed.call)));
+    const recording = outcome.late.then((late) => recordLate(site, claimed, ctx, late));
+    services.lifecycle.trackLate(
+      recording.catch((error: unknown) => services.report(error, errorContextOf(claimed.call))),
+    );
   }
   return saving;
 }
@@ -39,10 +39,10 @@ async function changeFor(
   const { call, verdict, started } = claimed;
   switch (outcome.kind) {
     case 'returned':
-      return finishing(started, encode(site, claimed, ctx, outcome.value));
+      return finishing(started, await encode(site, claimed, ctx, outcome));
     case 'failed':
       return finishing(started, {
-        outcome: maskError(services, call, 'tool_failed', `${call.name} failed.`, outcome.error),
+        outcome: maskError(services, call, 'tool_failed', `${call.name} failed.`, (outcome.mapped ?? outcome).error),
       });
     case 'delegated': {
       const link = await site.delegate(call, verdict.principal, outcome.delegation);
@@ -75,17 +75,16 @@ function withoutEffect(
   return whileIn(hasStarted || ending.type === 'call.lost' ? ['running'] : ['running', 'unknown'], started, ending);
 }
 
-/** A handler that breaks off when it is aborted may have acted first. Only its own word says that it did not. */
+/** A late delegation is dropped, since a handler that outlived its deadline starts no new work. */
 async function recordLate(
   site: RecordSite,
   claimed: ClaimedCall,
   ctx: CallContext,
   outcome: AttemptOutcome,
 ): Promise<void> {
-  // A handler that outlived its deadline starts no new work.
-  if (outcome.kind === 'delegated') return;
-  if (!('error' in outcome) || outcome.error instanceof ToolError) return record(site, claimed, ctx, outcome);
-  if (outcome.error !== ctx.signal.reason) site.services.report(outcome.error, errorContextOf(claimed.call));
+  if (isConclusive(outcome)) return record(site, claimed, ctx, outcome);
+  if ('error' in outcome && outcome.error !== ctx.signal.reason)
+    site.services.report(outcome.error, errorContextOf(claimed.call));
 }
 
 function finishing({ callId, attempt }: CallStarted, result: Encoded): Change {

@@ -1,5 +1,5 @@
 import { CountersignError } from '@countersign/core';
-import { parseDuration } from '@countersign/core/internal';
+import { checkOptions, is, parseDuration, type OptionRules } from '@countersign/core/internal';
 import type { CallEntry, CallPosition, CallQuery, SessionIndex, Store, StoredEvent } from './store.js';
 
 export interface MemoryStoreOptions {
@@ -14,14 +14,14 @@ interface Entry {
   readonly calls: Map<string, CallEntry>;
 }
 
+const RULES: OptionRules<MemoryStoreOptions> = { maxSessions: is.wholeNumber(1), keyRetention: is.anything };
+
 export const IN_MEMORY: unique symbol = Symbol.for('countersign.inMemory');
 
 /** Keeps sessions in this process. When full it evicts the oldest finished session, and throws if there is none. */
 export function memoryStore(options: MemoryStoreOptions = {}): Store {
+  checkOptions('memoryStore', options, RULES, { warnUnlessNear: [] });
   const { maxSessions = 10_000, keyRetention = '1d' } = options;
-  if (!Number.isInteger(maxSessions) || maxSessions < 1) {
-    throw new TypeError('memoryStore: maxSessions must be a whole number above zero.');
-  }
   return new MemoryStore(maxSessions, parseDuration(keyRetention, 'memoryStore: keyRetention'));
 }
 

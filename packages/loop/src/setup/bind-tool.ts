@@ -10,6 +10,8 @@ import {
   parseDuration,
   type ApprovalLayer,
   type ArgumentReader,
+  type Binding,
+  type Validator,
 } from '@countersign/core/internal';
 import type { ApproverRef } from '../log/log-event.js';
 import { fingerprintOf } from './fingerprint.js';
@@ -21,8 +23,11 @@ export type BoundFunction = (subject: unknown, context: unknown) => unknown;
 export interface BoundTool {
   readonly spec: ToolSpec;
   readonly handler: (input: unknown, ctx: ToolContext) => unknown;
+  readonly intercept: Binding['intercept'];
   readonly read: ArgumentReader;
   readonly checkOutput: ((value: JsonValue) => readonly Issue[]) | undefined;
+  /** The output schema's own parser, which may strip fields and fill in defaults. */
+  readonly parseOutput: Validator | undefined;
   readonly functions: ReadonlyMap<string, BoundFunction>;
   readonly layers: readonly ApprovalLayer[];
   readonly approvers: readonly ApproverRef[];
@@ -38,7 +43,7 @@ export function ownEntry<T>(record: Readonly<Record<string, T>> | undefined, key
 
 /** Adds each thing that is missing or wrong to `mistakes`. The result is usable only if it added none. */
 export function bindTool(tool: DefinedTool, options: RuntimeOptions, mistakes: string[]): BoundTool {
-  const { spec, input, output, handler: ownHandler, functions: ownFunctions } = bindingOf(tool)!;
+  const { spec, input, output, intercept, handler: ownHandler, functions: ownFunctions } = bindingOf(tool)!;
   const report = (mistake: string): void => void mistakes.push(`Tool "${spec.name}": ${mistake}`);
 
   function find(own: unknown, option: 'handlers' | 'predicates', id: string): BoundFunction {
@@ -71,8 +76,10 @@ export function bindTool(tool: DefinedTool, options: RuntimeOptions, mistakes: s
   return {
     spec,
     handler: find(ownHandler, 'handlers', spec.bindingId),
+    intercept,
     read: compile('inputSchema', () => createArgumentReader(input)),
     checkOutput: output && compile('outputSchema', () => createValueChecker(output.json)),
+    parseOutput: output?.validate,
     functions: new Map(functionIdsOf(spec.approval).map((id) => [id, find(ownFunctions.get(id), 'predicates', id)])),
     layers,
     approvers: layers.flatMap(({ approvers }) => (approvers ? [approvers] : [])),

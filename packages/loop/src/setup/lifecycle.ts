@@ -1,4 +1,6 @@
 import { CountersignError } from '@countersign/core';
+import type { Clock } from '../ports/clock.js';
+import { race } from '../ports/race.js';
 
 /** Whether a runtime takes work, and what it waits for as it closes. */
 export class Lifecycle {
@@ -8,6 +10,7 @@ export class Lifecycle {
   readonly whenClosed = new Set<() => void>();
   isClosed = false;
   private readonly busy = new Set<Promise<unknown>>();
+  private readonly late = new Set<Promise<unknown>>();
 
   /** Runs `work`, which `close` then waits for. */
   async track<T>(work: () => Promise<T>): Promise<T> {
@@ -21,7 +24,13 @@ export class Lifecycle {
     }
   }
 
-  async close(): Promise<void> {
+  /** Notes work that nobody waits for and that may never end, such as a handler past its deadline. It must not reject. */
+  trackLate(work: Promise<unknown>): void {
+    this.late.add(work);
+    void work.then(() => this.late.delete(work));
+  }
+
+  async close(clock: Clock, lateTimeoutMs: number): Promise<void> {
     while (this.beforeClose.size > 0) {
       const drains = [...this.beforeClose];
       this.beforeClose.clear();
@@ -30,5 +39,6 @@ export class Lifecycle {
     this.isClosed = true;
     for (const notify of this.whenClosed) notify();
     await Promise.allSettled(this.busy);
+    await race(clock, Promise.all(this.late), lateTimeoutMs);
   }
 }

@@ -1,4 +1,5 @@
 import { CountersignError } from '@countersign/core';
+import { checkOptions, is, LONGEST_TIMER_MS, type OptionRules } from '@countersign/core/internal';
 import { QUEUE, type Queue, type Stop } from '../ports/queue.js';
 import { servicesOf, type ToolRuntime } from '../runtime.js';
 import { pollStore } from './poll-store.js';
@@ -16,8 +17,10 @@ export interface Worker {
   stop(): Promise<void>;
 }
 
-/** Past this, a timer fires at once. */
-const MAX_TIMER_MS = 2 ** 31 - 1;
+const RULES: OptionRules<WorkerOptions> = {
+  concurrency: is.wholeNumber(1, 1000),
+  pollIntervalMs: is.wholeNumber(1, LONGEST_TIMER_MS),
+};
 
 /**
  * Resumes each session when it is due: decided, enqueued, expired, or left by a process that died. It keeps the process
@@ -25,9 +28,8 @@ const MAX_TIMER_MS = 2 ** 31 - 1;
  */
 export async function startWorker(runtime: ToolRuntime, options: WorkerOptions = {}): Promise<Worker> {
   const services = servicesOf(runtime);
+  checkOptions('startWorker', options, RULES, { code: 'invalid_setup', warnUnlessNear: [] });
   const { concurrency = 10, pollIntervalMs = 1000 } = options;
-  requireCount('concurrency', concurrency, 1000);
-  requireCount('pollIntervalMs', pollIntervalMs, MAX_TIMER_MS);
   const work = workOf(runtime, services, { concurrency, pollIntervalMs });
   const queue = (services.store as { [QUEUE]?: Queue })[QUEUE] ?? ((client) => pollStore(services, client));
 
@@ -50,9 +52,4 @@ export async function startWorker(runtime: ToolRuntime, options: WorkerOptions =
     throw error;
   }
   return { stop };
-}
-
-function requireCount(name: string, value: number, most: number): void {
-  if (Number.isInteger(value) && value >= 1 && value <= most) return;
-  throw new CountersignError('invalid_setup', `startWorker: ${name} must be a whole number from 1 to ${most}.`);
 }

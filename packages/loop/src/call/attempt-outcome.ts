@@ -1,0 +1,39 @@
+import { ToolError, type Delegation } from '@countersign/core';
+import type { Interruption } from '../ports/race.js';
+
+/** How one attempt at a call ended. */
+export type AttemptOutcome =
+  Returned | { readonly kind: 'delegated'; readonly delegation: Delegation } | Failed | NoEffect | UnknownEffect;
+
+/** `withheld` is the error of an interceptor that would not pass the value on. */
+export interface Returned {
+  readonly kind: 'returned';
+  readonly value: unknown;
+  readonly withheld?: { readonly error: unknown };
+}
+
+/** `error` is the handler's own. `mapped` is what an interceptor made of it, and decides only the wording. */
+export interface Failed {
+  readonly kind: 'failed';
+  readonly error: unknown;
+  readonly mapped?: { readonly error: unknown };
+}
+
+/** The handler never started, or was read-only and was cut short. */
+export interface NoEffect {
+  readonly kind: 'no_effect';
+  readonly hasStarted: boolean;
+  readonly cause: Interruption | { readonly error: unknown };
+}
+
+/** The handler may have acted. It said so itself, or it has not ended yet and `late` will tell how it does. */
+export type UnknownEffect = { readonly kind: 'unknown' } & (
+  | { readonly cause: 'handler'; readonly error: unknown }
+  | { readonly cause: Interruption; readonly late: Promise<AttemptOutcome> }
+);
+
+/** A handler that breaks off when it is aborted may have acted first. Only these outcomes say how it really ended. */
+export function isConclusive(outcome: AttemptOutcome): boolean {
+  if (outcome.kind === 'failed') return outcome.error instanceof ToolError;
+  return outcome.kind === 'returned' || outcome.kind === 'no_effect';
+}

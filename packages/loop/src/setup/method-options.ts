@@ -1,0 +1,43 @@
+import { checkOptions, is, isObject, type OptionRules } from '@countersign/core/internal';
+
+const OPERATION = ['signal', 'onApproval', 'onEvent'];
+const RUN = ['input', 'principal', 'sessionId', 'agent', 'sandbox', 'maxSteps', ...OPERATION];
+const PAGE = ['limit', 'cursor', 'order'];
+
+/** The options of each public method. Their values are checked where they are used. */
+const METHODS = {
+  tools: ['principal', 'agent', 'sandbox'],
+  call: ['name', 'arguments', 'principal', 'key', 'agent', 'sandbox', ...OPERATION],
+  run: RUN,
+  stream: RUN,
+  enqueue: RUN,
+  resume: ['for', ...OPERATION],
+  session: ['for'],
+  settle: ['by', 'happened', 'result'],
+  'approvals.list': ['for', 'includeOwn', 'status', ...PAGE],
+  'approvals.get': ['for'],
+  'approvals.approve': ['by', 'edit', 'comment'],
+  'approvals.reject': ['by', 'reason'],
+  'approvals.withdraw': ['by'],
+  'audit.list': ['tenant', 'tool', 'status', 'from', 'to', ...PAGE],
+  'audit.prune': ['olderThan'],
+};
+
+/** Were one of these ignored, someone would see more, or a call would run in another way or once more, than was meant. */
+const RESTRICTING = new Set(['principal', 'agent', 'sessionId', 'sandbox', 'key', 'for', 'tenant', 'edit']);
+
+const CHECKS = new Map(
+  Object.entries(METHODS).map(([method, names]) => {
+    const rules: OptionRules = Object.fromEntries(names.map((name) => [name, is.anything]));
+    const settings = {
+      code: 'invalid_request',
+      warnUnlessNear: names.filter((name) => RESTRICTING.has(name)),
+    } as const;
+    return [method, (options: unknown) => checkOptions(method, options, rules, settings)];
+  }),
+);
+
+/** Throws for a near miss of an option that restricts access, and warns once of any other unknown option. */
+export function checkMethodOptions(method: keyof typeof METHODS, options: unknown): void {
+  if (isObject(options)) CHECKS.get(method)!(options);
+}
