@@ -1,7 +1,6 @@
 // Every guarantee, through every way in. Only the models are stand-ins.
 import { afterEach, describe, it } from '@jest/globals';
 import { GUARANTEES } from './guarantees.js';
-import { KNOWN_FAILURES } from './known-failures.js';
 import { open, WAYS_IN } from './ways-in.js';
 
 const opened = [];
@@ -12,7 +11,6 @@ afterEach(async () => {
 
 describe.each(Object.entries(WAYS_IN))('%s', (wayName, way) => {
   for (const [promise, holds] of Object.entries(GUARANTEES)) {
-    const cell = KNOWN_FAILURES[promise]?.includes(wayName) ? it.failing : it;
-    cell(promise, () => holds((settings) => open(way, closeLater, settings)));
+    it(promise, () => holds((settings) => open(way, closeLater, settings)));
   }
 });

@@ -1,15 +1,23 @@
 import type { Limits, Principal, ToolSpec } from '@countersign/core';
+import { isAllowedInTime } from './call/offered-tools.js';
+import { optionalPrincipal, type Caller } from './log/principal.js';
 import { IN_MEMORY } from './ports/memory-store.js';
 import type { Store } from './ports/store.js';
+import { finishRun } from './run/finish.js';
+import type { OperationOptions } from './run/operation.js';
+import { startResume } from './run/resume.js';
 import { servicesOf, type ToolRuntime } from './runtime.js';
 import { CONTAINER } from './setup/container.js';
 import type { ErrorContext } from './setup/options.js';
 import type { SessionState } from './state/session.js';
+import type { RunResult } from './views/run-result.js';
 
 /** What an adapter may learn of a session that its caller has named. */
 export interface SessionFacts {
   readonly id: string;
   readonly principal: Principal | undefined;
+  /** The session that delegated to it. */
+  readonly parentId: string | undefined;
   /** Also those that have no row yet, such as a single call that waits. */
   readonly callIds: readonly string[];
   /** Present when the session was made by `runtime.call`. */
@@ -18,6 +26,7 @@ export interface SessionFacts {
     readonly arguments: string;
     readonly agent: string | undefined;
     readonly bindingId: string | undefined;
+    readonly hasDelegated: boolean;
   };
 }
 
@@ -38,6 +47,12 @@ export interface Host {
   allSpecs(): ToolSpec[];
   /** An agent's tools by name, whatever `authorize` says. Undefined if there is no such agent. */
   toolsOf(agent: string | undefined): ReadonlyMap<string, { readonly spec: ToolSpec }> | undefined;
+  /** What `authorize` says. Unlike a listing, it rejects if that throws or gives no answer in time. */
+  isAllowed(tool: ToolSpec, principal: Principal | undefined, agent: string | undefined): Promise<boolean>;
+  /** `runtime.resume` for a requester who is here. Their calls are also authorised as they are now. */
+  resumeAs(sessionId: string, caller: Caller | undefined, options: OperationOptions): Promise<RunResult>;
+  /** The specs of the agents that a task can be delegated to. */
+  delegateSpecs(): ToolSpec[];
   /** Throws `not_found` if there is no such session. */
   describeSession(sessionId: string): Promise<SessionFacts>;
 }
@@ -57,18 +72,36 @@ export function hostOf(runtime: ToolRuntime): Host {
         ({ spec }) => spec,
       ),
     toolsOf: (agent) => services.registry.agents.get(agent)?.tools.get(undefined),
+    delegateSpecs: () =>
+      [...services.registry.agents]
+        .filter(([name, { model }]) => name !== undefined && model)
+        .flatMap(([, { tools }]) => Array.from(tools.get(undefined)!.values(), ({ spec }) => spec)),
+    isAllowed: (tool, principal, agent) => isAllowedInTime(services, tool, { principal, agent }),
+    resumeAs: (sessionId, caller, options) =>
+      services.lifecycle.track(async () => {
+        const currentCaller = optionalPrincipal(caller, 'principal');
+        const viewer = currentCaller && { for: currentCaller };
+        return finishRun(await startResume(services, sessionId, { ...options, ...viewer }, { currentCaller }));
+      }),
     describeSession: async (sessionId) => factsOf((await services.journals.open(sessionId)).state),
   };
 }
 
-function factsOf({ id, kind, principal, calls, turn }: SessionState): SessionFacts {
+function factsOf({ id, kind, principal, parent, calls, turn }: SessionState): SessionFacts {
   const call = kind === 'call' ? calls[turn[0]!] : undefined;
   return {
     id,
     principal,
+    parentId: parent?.sessionId,
     callIds: Object.keys(calls),
     ...(call && {
-      call: { name: call.name, arguments: call.arguments, agent: call.agent, bindingId: call.request?.bindingId },
+      call: {
+        name: call.name,
+        arguments: call.arguments,
+        agent: call.agent,
+        bindingId: (call.request ?? call.started)?.bindingId,
+        hasDelegated: call.delegated !== undefined,
+      },
     }),
   };
 }

@@ -23,10 +23,11 @@ export type {
   StoredEvent,
 } from './ports/store.js';
 export type { TelemetryOptions } from './ports/tracer.js';
+export type { OperationOptions } from './run/operation.js';
+export type { ResumeOptions } from './run/resume.js';
 export type { RunStream } from './run/run-stream.js';
-export type { OperationOptions } from './run/session-runner.js';
 export type { CallOptions, RunOptions } from './run/start.js';
-export { createRuntime, ToolRuntime, type ResumeOptions } from './runtime.js';
+export { createRuntime, ToolRuntime } from './runtime.js';
 export type { CallerContext } from './setup/caller-context.js';
 export type {
   AgentOptions,

@@ -5,26 +5,19 @@ import { createAudit, type Audit } from './audit/audit.js';
 import { offeredTools } from './call/offered-tools.js';
 import { sessionViewOf } from './call/session-view.js';
 import { requireBackend } from './call/workspace.js';
-import type { Journal } from './journal/journal.js';
-import { notFound } from './journal/not-found.js';
-import { optionalPrincipal, sameIdentity, viewerOf, type Caller } from './log/principal.js';
-import { advance } from './run/advance.js';
-import { runResultOf } from './run/result-of-run.js';
+import { optionalPrincipal, type Caller } from './log/principal.js';
+import { finishCall, finishRun } from './run/finish.js';
+import type { OperationOptions } from './run/operation.js';
+import { openOwnSession, startResume, type ResumeOptions } from './run/resume.js';
 import { streamOf, type RunStream } from './run/run-stream.js';
-import { SessionRunner, type OperationOptions } from './run/session-runner.js';
 import { startCall, startRun, type CallOptions, type RunOptions } from './run/start.js';
+import { checkMethodOptions, type Method } from './setup/method-options.js';
 import type { RuntimeOptions } from './setup/options.js';
 import { requireAgent } from './setup/registry.js';
 import { createServices, type Services } from './setup/services.js';
-import { callResultOf, type CallResult } from './views/call-result.js';
+import type { CallResult } from './views/call-result.js';
 import type { EventListener } from './views/public-events.js';
 import type { RunResult } from './views/run-result.js';
-import { runSpan } from './views/spans.js';
-
-export interface ResumeOptions extends OperationOptions {
-  /** Whoever asks, where that is not the server itself. Another's session is not found. */
-  readonly for?: Caller;
-}
 
 const SERVICES: unique symbol = Symbol.for('countersign.services');
 
@@ -46,6 +39,7 @@ export class ToolRuntime {
   async tools(
     options: { readonly principal?: Caller; readonly agent?: string; readonly sandbox?: string } = {},
   ): Promise<ToolSpec[]> {
+    checkMethodOptions('tools', options);
     requireAgent(this.#services.registry, options.agent);
     const { principal, agent, sandbox } = options;
     if (sandbox !== undefined) requireBackend(this.#services, sandbox);
@@ -54,35 +48,30 @@ export class ToolRuntime {
 
   /** Makes one call, with no model. */
   call(options: CallOptions): Promise<CallResult> {
-    return this.#services.lifecycle.track(async () => {
-      const runner = await startCall(this.#services, options);
-      await advance(runner);
-      return runner.children.size > 0
-        ? runResultOf(runner).calls[0]!
-        : callResultOf(runner.state.calls[runner.state.turn[0]!]!);
-    });
+    return this.#track('call', options, async () => finishCall(await startCall(this.#services, options)));
   }
 
   /** Gives the model a message, and goes on until it has answered or a call waits. */
   run(options: RunOptions): Promise<RunResult> {
-    return this.#services.lifecycle.track(async () => finish(await startRun(this.#services, options)));
+    return this.#track('run', options, async () => finishRun(await startRun(this.#services, options)));
   }
 
   /** `run`, with its events as they happen. */
   stream(options: RunOptions): RunStream {
     return streamOf((toReader, abandoned) => {
       const onEvent: EventListener = (event) => (toReader(event), options.onEvent?.(event));
-      return this.#services.lifecycle.track(async () =>
-        finish(await startRun(this.#services, { ...options, onEvent }, { abandoned })),
+      return this.#track('stream', options, async () =>
+        finishRun(await startRun(this.#services, { ...options, onEvent }, { abandoned })),
       );
     });
   }
 
   /** Stores the message and leaves the run to a worker, or to `resume`. */
   enqueue(options: Omit<RunOptions, keyof OperationOptions>): Promise<{ readonly sessionId: string }> {
-    return this.#services.lifecycle.track(async () => ({
-      sessionId: (await startRun(this.#services, options, { handOver: true })).state.id,
-    }));
+    return this.#track('enqueue', options, async () => {
+      const { entry } = await startRun(this.#services, options, { handOver: true });
+      return { sessionId: entry.state.id };
+    });
   }
 
   /**
@@ -90,30 +79,17 @@ export class ToolRuntime {
    * session it goes on to the parent, and gives the result of the session that the user is in.
    */
   resume(sessionId: string, options: ResumeOptions = {}): Promise<RunResult> {
-    return this.#services.lifecycle.track(async () => {
-      let runner = new SessionRunner(this.#services, await this.#open(sessionId, options), options);
-      while (runner.state.parent) {
-        const child = runner;
-        const { sessionId: parentId, callId } = child.state.parent!;
-        await advance(child);
-        runner = new SessionRunner(
-          this.#services,
-          await this.#services.journals.open(parentId, options.onEvent),
-          options,
-        );
-        runner.children.set(callId, child);
-      }
-      return finish(runner);
-    });
+    return this.#track('resume', options, async () => finishRun(await startResume(this.#services, sessionId, options)));
   }
 
   async session(sessionId: string, options: Pick<ResumeOptions, 'for'> = {}): Promise<Session> {
-    return sessionViewOf(this.#services, (await this.#open(sessionId, options)).state);
+    checkMethodOptions('session', options);
+    return sessionViewOf(this.#services, (await openOwnSession(this.#services, sessionId, options)).state);
   }
 
   /** Ends an `unknown` call with what an operator found. */
   settle(callId: string, settlement: Settlement): Promise<CallResult> {
-    return this.#services.lifecycle.track(() => settle(this.#services, callId, settlement));
+    return this.#track('settle', settlement, () => settle(this.#services, callId, settlement));
   }
 
   /** Takes no new work, waits for what has begun, and closes the store. */
@@ -128,23 +104,9 @@ export class ToolRuntime {
     await store.close?.();
   }
 
-  async #open(sessionId: string, options: ResumeOptions): Promise<Journal> {
-    const viewer = viewerOf(options);
-    const journal = await this.#services.journals.open(sessionId, options.onEvent);
-    if (viewer && !sameIdentity(viewer, journal.state.principal)) throw notFound('session', sessionId);
-    return journal;
+  #track<T>(method: Method, options: unknown, work: () => Promise<T>): Promise<T> {
+    return this.#services.lifecycle.track(() => (checkMethodOptions(method, options), work()));
   }
-}
-
-async function finish(runner: SessionRunner): Promise<RunResult> {
-  const { services, state } = runner;
-  const carryOn = (): Promise<RunResult> => advance(runner).then(() => runResultOf(runner));
-  const result = await (state.kind === 'run'
-    ? services.traced(() => runSpan(state.id, state.run.agent), carryOn)
-    : carryOn());
-  const { sessionId, status, reason, text, usage } = result;
-  runner.emit({ type: 'run.finished', sessionId, status, ...(reason && { reason }), text, usage });
-  return result;
 }
 
 /** Binds the tools to their handlers. Throws one error that lists every mistake in the set-up. */

@@ -59,7 +59,7 @@ export async function aiSdkTools(
   const host = hostOf(runtime);
   checkOptions('aiSdkTools', options, RULES, { code: 'invalid_request' });
   const { conversationId, onWaiting, ...caller } = options;
-  const wire = wireTools(await runtime.tools(caller));
+  const wire = wireTools(await runtime.tools({ principal: caller.principal, agent: caller.agent }));
   const keys = new CallKeys({ conversationId, agent: caller.agent });
 
   async function execute(toolName: string, input: unknown, execution: Execution): Promise<CallResult> {

@@ -54,10 +54,10 @@ async function resumeOwnCall(
   { principal, signal, onApproval, onEvent }: ResumeMessagesOptions,
 ): Promise<CallResult | undefined> {
   try {
-    const session = await hostOf(runtime).describeSession(sessionId);
+    const host = hostOf(runtime);
+    const session = await host.describeSession(sessionId);
     if (!session.call || !sameIdentity(principal, session.principal)) return undefined;
-    return (await runtime.resume(sessionId, { signal, onApproval, onEvent, ...(principal && { for: principal }) }))
-      .calls[0];
+    return (await host.resumeAs(sessionId, principal, { signal, onApproval, onEvent })).calls[0];
   } catch (error) {
     if (error instanceof CountersignError && error.code === 'not_found') return undefined;
     throw error;

@@ -4,6 +4,7 @@ import { findCall, findCalls, statusFilter, type Page, type PageOptions } from '
 import { notFound } from '../journal/not-found.js';
 import { requirePrincipal, sameIdentity, viewerOf, type Caller } from '../log/principal.js';
 import type { ApprovalStatus } from '../ports/store.js';
+import { checkMethodOptions } from '../setup/method-options.js';
 import { requestedTool } from '../setup/registry.js';
 import type { Needs } from '../setup/services.js';
 import { approvalStatusAt } from '../state/approval.js';
@@ -11,7 +12,7 @@ import { statusAt, type CallState } from '../state/call.js';
 import { approvalRequestOf, type ApprovalRequest } from '../views/approval-request.js';
 import { audiencesFor } from '../views/audiences.js';
 import { historyOf, type HistoryEntry } from '../views/history.js';
-import { checkApprover, inRequesterContext, type ApproverServices } from './check-approver.js';
+import { checkApprover, CheckTimeoutError, type ApproverServices } from './check-approver.js';
 import { decide, type Answer, type DecisionServices } from './decide.js';
 
 export type ApprovalAction = 'approve' | 'reject' | 'withdraw' | 'settle';
@@ -51,9 +52,16 @@ export interface Approvals {
 
 const STATUSES: readonly ApprovalStatus[] = ['pending', 'approved', 'rejected', 'withdrawn', 'expired'];
 
+const METHOD_OF = {
+  approved: 'approvals.approve',
+  rejected: 'approvals.reject',
+  withdrawn: 'approvals.withdraw',
+} as const;
+
 export function createApprovals(services: DecisionServices & Needs<'journals'>): Approvals {
-  async function answer(id: string, by: unknown, rest: Omit<Answer, 'by'>): Promise<ApprovalRequest> {
-    const decider = requirePrincipal(by, '"by"');
+  async function answer(id: string, given: { by: unknown }, rest: Omit<Answer, 'by'>): Promise<ApprovalRequest> {
+    checkMethodOptions(METHOD_OF[rest.decision], given);
+    const decider = requirePrincipal(given?.by, '"by"');
     const { journal, call } = await findCall(services.journals, id, 'approval');
     await decide(services, journal, call.id, { ...rest, by: decider });
     return approvalRequestOf(journal.state.calls[call.id]!, services.clock.now());
@@ -61,37 +69,44 @@ export function createApprovals(services: DecisionServices & Needs<'journals'>):
 
   return {
     async list(filters = {}) {
+      checkMethodOptions('approvals.list', filters);
       const viewer = viewerOf(filters);
       const includeOwn = filters.includeOwn === true;
       const wanted = statusFilter(filters.status, STATUSES);
       // A request expires without an append, so the index may still have it as pending.
       const approvals = wanted.includes('expired') ? [...new Set([...wanted, 'pending' as const])] : wanted;
       const now = services.clock.now();
+      let hasTimedOut = false;
+      const onFailure = (error: unknown): void => void (hasTimedOut ||= error instanceof CheckTimeoutError);
       return findCalls(
         services.journals,
         { approvals, ...(viewer && { audiences: audiencesFor(viewer, includeOwn) }) },
         filters,
         (call) =>
           call.request && wanted.includes(approvalStatusAt(call, now))
-            ? viewFor(services, call, viewer, includeOwn, now)
+            ? viewFor(services, call, viewer, { includeOwn, now, onFailure })
             : undefined,
-        // In a rolling deploy, one session of a later version must not empty every approver's list.
-        (error, sessionId) => services.report(error, { sessionId }),
+        {
+          // In a rolling deploy, one session of a later version must not empty every approver's list.
+          onUnreadable: (error, sessionId) => services.report(error, { sessionId }),
+          isOutOfTime: () => hasTimedOut,
+        },
       );
     },
     async get(id, options) {
+      checkMethodOptions('approvals.get', options);
       const viewer = viewerOf(options);
       const { call } = await findCall(services.journals, id, 'approval');
-      const view = await viewFor(services, call, viewer, true, services.clock.now());
+      const view = await viewFor(services, call, viewer, { includeOwn: true, now: services.clock.now() });
       if (!view) throw notFound('approval', id);
       const tool = requestedTool(services.registry, call);
       const { description, inputSchema } =
         tool?.fingerprint === call.request!.fingerprint ? tool.spec : ({} as Partial<ApprovalDetails>);
       return { ...view, history: historyOf(call), ...(inputSchema && { description, inputSchema }) };
     },
-    approve: (id, given) => answer(id, given?.by, { decision: 'approved', edit: given?.edit, comment: given?.comment }),
-    reject: (id, given) => answer(id, given?.by, { decision: 'rejected', comment: given?.reason }),
-    withdraw: (id, given) => answer(id, given?.by, { decision: 'withdrawn' }),
+    approve: (id, given) => answer(id, given, { decision: 'approved', edit: given?.edit, comment: given?.comment }),
+    reject: (id, given) => answer(id, given, { decision: 'rejected', comment: given?.reason }),
+    withdraw: (id, given) => answer(id, given, { decision: 'withdrawn' }),
   };
 }
 
@@ -99,13 +114,11 @@ async function viewFor(
   services: ApproverServices,
   call: CallState,
   viewer: Principal | undefined,
-  includeOwn: boolean,
-  now: number,
+  { includeOwn, now, ...hooks }: { includeOwn: boolean; now: number; onFailure?: (error: unknown) => void },
 ): Promise<ListedApproval | undefined> {
   if (!viewer) return approvalRequestOf(call, now);
   const isOwn = isRequester(call, viewer);
-  const mayDecide =
-    (await inRequesterContext(services, call, () => checkApprover(services, call, viewer))) === undefined;
+  const mayDecide = (await checkApprover(services, call, viewer, hooks)) === undefined;
   const hasDecided = sameIdentity(call.decision?.by, viewer) && !isOwn;
   if (!mayDecide && !hasDecided && !(isOwn && includeOwn)) return undefined;
   const isPending = approvalStatusAt(call, now) === 'pending';

@@ -1,32 +1,58 @@
 import type { Principal } from '@countersign/core';
 import { cloneJson } from '@countersign/core/internal';
-import { checkApproverRule, checkRoles, type ApproverRuleServices } from '../gates/approver-rules.js';
+import { errorContextOf } from '../call/mask-error.js';
+import { checkApproverRule, checkRoles, hasApproverRule, type ApproverRuleServices } from '../gates/approver-rules.js';
 import { rebuildInput } from '../input/rebuild-input.js';
 import type { PinnedInput } from '../log/log-event.js';
+import { race } from '../ports/race.js';
 import { requestedTool } from '../setup/registry.js';
 import type { Needs } from '../setup/services.js';
 import type { CallState } from '../state/call.js';
 
-export type ApproverServices = ApproverRuleServices & Needs<'runAs' | 'runCheck'>;
+export type ApproverServices = ApproverRuleServices & Needs<'limits' | 'clock' | 'report' | 'runAs' | 'runCheck'>;
 
-/** Runs validators or approver rules for a waiting call, in the same context as its first checks. */
-export function inRequesterContext<T>(services: ApproverServices, call: CallState, work: () => Promise<T>): Promise<T> {
+/** The application's code gave no answer within `limits.checkTimeoutMs`. */
+export class CheckTimeoutError extends Error {}
+
+/** Runs validators or approver rules for a waiting call, in the same context as its first checks, and within their limit. */
+export async function runRequestCheck<T>(
+  services: ApproverServices,
+  call: CallState,
+  work: () => Promise<T>,
+): Promise<T> {
+  const { checkTimeoutMs } = services.limits;
   const tool = requestedTool(services.registry, call)?.spec;
   const principal = call.request!.requester;
-  return tool ? services.runCheck({ callId: call.id, tool, principal }, work) : services.runAs(principal, work);
+  const checking = tool
+    ? services.runCheck({ callId: call.id, tool, principal }, work)
+    : services.runAs(principal, work);
+  const first = await race(services.clock, checking, checkTimeoutMs);
+  if (typeof first !== 'string') return first.value;
+  throw new CheckTimeoutError(
+    `A validator or an approver rule of ${call.name} gave no answer in ${checkTimeoutMs} ms.`,
+  );
 }
 
-/** Why the principal may not decide the call with this input, by every rule. */
+/** Why the principal may not decide the call, by every rule. A rule that fails allows nobody, and goes to `onFailure`. */
 export async function checkApprover(
   services: ApproverServices,
   call: CallState,
   by: Principal | undefined,
-  pinned: PinnedInput = call.request!,
+  {
+    pinned = call.request!,
+    onFailure,
+  }: { pinned?: PinnedInput | undefined; onFailure?: (error: unknown) => void } = {},
 ): Promise<string | undefined> {
-  return (
-    checkRoles(services.registry, call, by) ??
-    checkApproverRule(services, call, by, () => inputOf(services, call, pinned))
-  );
+  const problem = checkRoles(services.registry, call, by);
+  if (problem !== undefined || !hasApproverRule(services.registry, call)) return problem;
+  try {
+    return await runRequestCheck(services, call, async () =>
+      checkApproverRule(services, call, by, await inputOf(services, call, pinned)),
+    );
+  } catch (error) {
+    onFailure?.(error);
+    return `its approver rule failed (error id ${services.report(error, errorContextOf(call))})`;
+  }
 }
 
 /** A rule is written for the real input. Where that cannot be rebuilt the call will not run, and the snapshot serves. */

@@ -1,16 +1,17 @@
 import { CountersignError, type Principal } from '@countersign/core';
+import { errorContextOf } from '../call/mask-error.js';
 import { checkRoles, isInScope, isRequester } from '../gates/approver-rules.js';
 import { applyEdit } from '../input/apply-edit.js';
 import type { Journal } from '../journal/journal.js';
 import { notFound } from '../journal/not-found.js';
 import { approvalIdOf } from '../log/ids.js';
-import type { Decision, NewEvent } from '../log/log-event.js';
+import type { ApprovalDecided, Decision, NewEvent } from '../log/log-event.js';
 import { denied } from '../log/outcomes.js';
 import type { Needs } from '../setup/services.js';
 import { approvalStatusAt } from '../state/approval.js';
 import type { CallState } from '../state/call.js';
 import { decisionSpan } from '../views/spans.js';
-import { checkApprover, inRequesterContext, type ApproverServices } from './check-approver.js';
+import { checkApprover, CheckTimeoutError, runRequestCheck, type ApproverServices } from './check-approver.js';
 
 export interface Answer {
   readonly decision: Exclude<Decision, 'expired'>;
@@ -61,11 +62,8 @@ async function judgeAndRecord(
     );
   }
 
-  const edit = await inRequesterContext(services, call, async () => {
-    const edited = answer.edit === undefined ? undefined : await applyEdit(services, call, answer.edit);
-    if (!isWithdrawal) forbid(await checkApprover(services, call, by, edited));
-    return edited;
-  });
+  const edit = answer.edit === undefined ? undefined : await checkEdit(services, call, answer.edit);
+  if (!isWithdrawal) forbid(await checkApprover(services, call, by, { pinned: edit }));
 
   await journal.commit((state, now): NewEvent[] => {
     const latest = state.calls[callId];
@@ -77,6 +75,16 @@ async function judgeAndRecord(
     const why = isWithdrawal ? 'the requester withdrew it.' : `it was rejected.${comment ? ` Reason: ${comment}` : ''}`;
     return [decided, { type: 'call.finished', callId, outcome: denied(services.limits, decision, why) }];
   });
+}
+
+async function checkEdit(services: ApproverServices, call: CallState, edit: unknown): Promise<ApprovalDecided['edit']> {
+  try {
+    return await runRequestCheck(services, call, () => applyEdit(services, call, edit));
+  } catch (cause) {
+    if (!(cause instanceof CheckTimeoutError)) throw cause;
+    const message = `The edit could not be checked in time, and the request still waits. Try again. Error id: ${services.report(cause, errorContextOf(call))}.`;
+    throw new CountersignError('invalid_edit', message, { cause });
+  }
 }
 
 function requirePending(call: CallState, now: number): void {

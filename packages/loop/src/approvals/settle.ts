@@ -1,12 +1,15 @@
 import { CountersignError } from '@countersign/core';
 import { encodeResult, messageOf } from '@countersign/core/internal';
-import { findCall } from '../journal/find-calls.js';
+import { findCall, type FoundCall } from '../journal/find-calls.js';
+import { JournalTree } from '../journal/journal-tree.js';
 import { notFound } from '../journal/not-found.js';
+import { sessionIdOf } from '../log/ids.js';
 import type { Outcome } from '../log/log-event.js';
 import { failed, succeeded } from '../log/outcomes.js';
 import { requirePrincipal, tenantOf, type Caller } from '../log/principal.js';
 import type { Needs } from '../setup/services.js';
-import { statusAt } from '../state/call.js';
+import { phaseOf, statusAt, type CallState } from '../state/call.js';
+import { unknownBelow } from '../state/tree.js';
 import { callResultOf, type CallResult } from '../views/call-result.js';
 
 export interface Settlement {
@@ -20,23 +23,43 @@ export interface Settlement {
 
 /** Ends an `unknown` call with what an operator found. It never runs the call. */
 export async function settle(
-  services: Needs<'journals' | 'limits'>,
+  services: Needs<'journals' | 'limits' | 'clock'>,
   callId: string,
   settlement: Settlement,
 ): Promise<CallResult> {
   const by = requirePrincipal(settlement?.by, '"by"');
   const outcome = outcomeOf(services, settlement);
-  const { journal, call } = await findCall(services.journals, callId, 'call');
-  if (tenantOf(by) !== tenantOf(call.requester)) throw notFound('call', callId);
+  const named = await findCall(services.journals, callId, 'call');
+  if (tenantOf(by) !== tenantOf(named.call.requester)) throw notFound('call', callId);
+  const {
+    journal,
+    call: { id },
+  } = await unknownCallFor(services, named);
   await journal.commit((state, now) => {
-    const latest = state.calls[callId];
+    const latest = state.calls[id];
     if (!latest) throw notFound('call', callId);
     const status = statusAt(latest, now);
-    if (status !== 'unknown')
+    if (status !== 'unknown') {
       throw new CountersignError('not_unknown', `Only an unknown call can be settled, and this one is "${status}".`);
-    return [{ type: 'call.settled', callId, by, happened: settlement.happened, outcome }];
+    }
+    const { happened, result } = settlement;
+    const late = happened && result === undefined && latest.isDisputed ? lateOutcomeOf(latest) : undefined;
+    return [{ type: 'call.settled', callId: id, by, happened, outcome: late ?? outcome }];
   });
-  return callResultOf(journal.state.calls[callId]!);
+  return callResultOf(journal.state.calls[id]!);
+}
+
+/** A run reports a delegated call as unknown when a call in its child session is. That one is settled in its place. */
+async function unknownCallFor({ journals, clock }: Needs<'journals' | 'clock'>, named: FoundCall): Promise<FoundCall> {
+  if (phaseOf(named.call) !== 'delegated') return named;
+  const tree = new JournalTree(journals, named.journal);
+  await tree.refresh();
+  const call = unknownBelow(tree.states(), named.call, clock.now());
+  return call ? { journal: tree.find(sessionIdOf(call.id))!, call } : named;
+}
+
+function lateOutcomeOf({ history }: CallState): Outcome | undefined {
+  return history.findLast((event) => event.type === 'call.finished')?.outcome;
 }
 
 function outcomeOf(services: Needs<'limits'>, { happened, result }: Settlement): Outcome {

@@ -9,6 +9,7 @@ import {
 } from '../journal/find-calls.js';
 import { tenantOf } from '../log/principal.js';
 import type { CallStatus } from '../ports/store.js';
+import { checkMethodOptions } from '../setup/method-options.js';
 import type { Needs } from '../setup/services.js';
 import { statusAt } from '../state/call.js';
 import { auditRecordOf, type AuditRecord } from '../views/audit-record.js';
@@ -45,6 +46,7 @@ const INDEXED_AS: Record<CallStatus, CallStatus[]> = {
 export function createAudit(services: Needs<'journals' | 'store' | 'clock'>): Audit {
   return {
     async list(filters = {}) {
+      checkMethodOptions('audit.list', filters);
       const { tenant, tool, status, from, to } = filters;
       const wanted = statusFilter(status, Object.keys(INDEXED_AS) as CallStatus[]);
       const query = {

@@ -1,11 +1,11 @@
-import { refuse, type Refusal } from '../gates/gate.js';
+import { refuse } from '../gates/gate.js';
 import { denied } from '../log/outcomes.js';
 import type { MaskServices } from './mask-error.js';
 import type { Resolved } from './resolve.js';
-import { checkFailed } from './verdict.js';
+import { checkFailed, type Stopped } from './verdict.js';
 
 /** Refuses the call unless its requester may use the tool. It comes before anything that could reveal data. */
-export async function authorize(services: MaskServices, { call, tool, views }: Resolved): Promise<Refusal | undefined> {
+export async function authorize(services: MaskServices, { call, tool, views }: Resolved): Promise<Stopped | undefined> {
   const allows = services.options.authorize;
   if (!allows) return undefined;
   try {

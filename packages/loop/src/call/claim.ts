@@ -1,9 +1,17 @@
+import type { Limits } from '@countersign/core';
 import type { Cleared } from '../gates/apply-gates.js';
-import type { CallStarted } from '../log/log-event.js';
-import { overdueAt, type CallState } from '../state/call.js';
-import { openCalls, parkedOn, type SessionState } from '../state/session.js';
+import type { Change } from '../journal/journal.js';
+import { shortId } from '../log/ids.js';
+import type { CallStarted, Outcome } from '../log/log-event.js';
+import { failed } from '../log/outcomes.js';
+import { isApproved } from '../state/approval.js';
+import { isClaimedBy, overdueAt, phaseOf, refusalOf, type CallState } from '../state/call.js';
+import { openCalls, type SessionState } from '../state/session.js';
+import { isBusyElsewhere, isParked } from '../state/tree.js';
 import type { CallSite } from './call-site.js';
-import type { Verdict } from './verdict.js';
+import { deferralOf, type Verdict } from './verdict.js';
+
+type ClaimSite = Pick<CallSite, 'services' | 'journal' | 'halt' | 'tree' | 'refreshTree'>;
 
 /** A verdict, and how the session stood when it was reached. */
 export interface CheckedCall<Kind extends Verdict = Verdict> {
@@ -30,30 +38,64 @@ export function isVerdictCurrent(state: SessionState, { call, seen, effects }: C
  * Records that the calls start, and gives them back if this process's append won. It is written before any handler
  * runs: after a crash we must know that the effect may have happened.
  */
-export async function claim(
-  { services, journal, halt }: Pick<CallSite, 'services' | 'journal' | 'halt'>,
-  calls: readonly ClearedCall[],
-): Promise<ClaimedCall[] | undefined> {
+export async function claim(site: ClaimSite, calls: readonly ClearedCall[]): Promise<ClaimedCall[] | undefined> {
+  const { services, journal } = site;
+  const claimId = shortId();
   let claimed: ClaimedCall[] = [];
-  const won = await journal.commit((state, now) => {
-    if (halt?.aborted || openCalls(state, 'running').length > 0) return undefined;
-    if (!calls.every((one) => isVerdictCurrent(state, one) && overdueAt(one.call) > now)) return undefined;
-    if (parkedOn(state) && !calls.every(({ verdict }) => verdict.tool.spec.readOnly)) return undefined;
-    claimed = calls.map((one) => ({ ...one, started: startOf(one, now, services.limits.timeoutMs) }));
+  const isOurs = (state: SessionState): boolean => state.calls[calls[0]!.call.id]?.started?.claimId === claimId;
+  const change: Change = (state, now) => {
+    if (isOurs(state) || !mayClaim(site, calls, now)) return undefined;
+    claimed = calls.map((one) => ({ ...one, started: startOf(one, claimId, now, services.limits) }));
     return claimed.map(({ started }) => started);
-  });
-  return won ? claimed : undefined;
+  };
+  await site.refreshTree();
+  try {
+    // An append can commit and still reject, when the connection breaks before the answer. A second try finds out.
+    const hasAppended = await journal.commit(change).catch(() => journal.commit(change));
+    return hasAppended || isOurs(journal.state) ? claimed : undefined;
+  } catch (error) {
+    const outcome = failed(services.limits, 'tool_failed', 'This call did not run: its start could not be recorded.');
+    for (const one of claimed) services.unsaved.keep(journal, takeBackClaim(one, outcome, true));
+    throw error;
+  }
 }
 
-function startOf({ call, verdict }: ClearedCall, now: number, defaultTimeoutMs: number): CallStarted {
-  const { bindingId, readOnly, idempotent, timeoutMs = defaultTimeoutMs } = verdict.tool.spec;
+function mayClaim({ journal, halt, tree }: ClaimSite, calls: readonly ClearedCall[], now: number): boolean {
+  const { state, terms } = journal;
+  if (halt?.aborted || openCalls(state, 'running').length > 0) return false;
+  if (!calls.every((one) => isVerdictCurrent(state, one) && overdueAt(one.call) > now)) return false;
+  if (isBusyElsewhere(tree(), state, terms.holder, now)) return false;
+  return !isParked(tree()) || calls.every(({ verdict }) => verdict.tool.spec.readOnly);
+}
+
+export const timeoutOf = ({ verdict }: ClearedCall, limits: Limits): number =>
+  Math.ceil(verdict.tool.spec.timeoutMs ?? limits.timeoutMs);
+
+function startOf(cleared: ClearedCall, claimId: string, now: number, limits: Limits): CallStarted {
+  const { call, verdict } = cleared;
+  const { bindingId, readOnly, idempotent } = verdict.tool.spec;
   return {
     type: 'call.started',
     callId: call.id,
     bindingId,
     attempt: (call.started?.attempt ?? 0) + 1,
-    deadline: now + Math.ceil(timeoutMs),
+    claimId,
+    deadline: now + timeoutOf(cleared, limits),
     ...((readOnly || idempotent) && { repeatable: readOnly ? 'readOnly' : 'idempotent' }),
     ...verdict.claim,
+  };
+}
+
+/**
+ * Undoes a claim whose handler never started, even if another process has called it unknown since. After a failure
+ * that may pass, an approved call stays approved. Any other call ends with `outcome`.
+ */
+export function takeBackClaim({ call, started }: ClaimedCall, outcome: Outcome, mayPass: boolean): Change {
+  return (state, now) => {
+    const latest = state.calls[call.id];
+    if (!isClaimedBy(latest, started) || latest.outcome) return undefined;
+    if (mayPass && isApproved(call)) return [deferralOf(latest, 'not_started', now)];
+    const ending = refusalOf(call, outcome);
+    return ending.type === 'call.lost' && phaseOf(latest) !== 'running' ? undefined : [ending];
   };
 }

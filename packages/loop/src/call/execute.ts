@@ -3,24 +3,25 @@ import { isConclusive, type AttemptOutcome } from './attempt-outcome.js';
 import { attempt } from './attempt.js';
 import { CallContext } from './call-context.js';
 import type { CallSite } from './call-site.js';
-import type { ClaimedCall } from './claim.js';
+import { secureDeadline } from './claim-deadline.js';
+import { timeoutOf, type ClaimedCall } from './claim.js';
 
 /** Time for a cancelled handler to finish, or to roll back and say so, before its call is `unknown`. */
 const CANCEL_GRACE_MS = 1000;
 
 /** Makes one attempt, within its deadline. It never rejects. */
 export async function execute(
-  { services, signal }: Pick<CallSite, 'services' | 'signal'>,
-  { call, verdict, started }: ClaimedCall,
+  { services, journal, signal }: Pick<CallSite, 'services' | 'journal' | 'signal'>,
+  claimed: ClaimedCall,
   ctx: CallContext,
 ): Promise<AttemptOutcome> {
-  const remainingMs = started.deadline - services.clock.now();
-  // After a claim this slow, others may already have called it unknown, and an operator may have settled it.
-  if (remainingMs <= 0) return { kind: 'no_effect', hasStarted: false, cause: 'timeout' };
+  const { call, verdict } = claimed;
+  if (!(await secureDeadline(services, journal, claimed)))
+    return { kind: 'no_effect', hasStarted: false, cause: 'timeout' };
   if (signal?.aborted) return { kind: 'no_effect', hasStarted: false, cause: 'cancelled' };
 
   const work = attempt(services, verdict, ctx);
-  const first = await race(services.clock, work, remainingMs, signal);
+  const first = await race(services.clock, work, timeoutOf(claimed, services.limits), signal);
   if (typeof first !== 'string') return first.value;
   const timedOut = new DOMException(`${call.name} passed its deadline.`, 'TimeoutError');
   CallContext.abort(ctx, first === 'timeout' ? timedOut : signal?.reason);

@@ -8,7 +8,7 @@ import type { Needs } from '../setup/services.js';
 import { finalInput, type CallState } from '../state/call.js';
 import type { MaskServices } from './mask-error.js';
 import type { Resolved } from './resolve.js';
-import { checkFailed } from './verdict.js';
+import { checkFailed, type Stopped } from './verdict.js';
 
 /** The text to validate, or the input to rebuild where the log has pinned one. */
 export type CallArguments = { readonly text: string } | { readonly pinned: PinnedInput };
@@ -18,7 +18,7 @@ export function invalidArguments({ limits }: Needs<'limits'>, call: CallState, i
 }
 
 /** A `ToolError` says what is wrong with the arguments. Any other exception says nothing about them. */
-export function argumentsFailed(services: MaskServices, call: CallState, error: unknown): Refusal {
+export function argumentsFailed(services: MaskServices, call: CallState, error: unknown): Stopped {
   if (error instanceof ToolError) return invalidArguments(services, call, [{ path: '', message: error.message }]);
   return checkFailed(services, call, 'arguments', error);
 }
@@ -28,7 +28,7 @@ export async function readArguments(
   services: MaskServices & Needs<'registry'>,
   { call, tool }: Resolved,
   ctx: ToolContext,
-): Promise<CallArguments | Refusal> {
+): Promise<CallArguments | Stopped> {
   if (call.unreadable !== undefined) return invalidArguments(services, call, [{ path: '', message: call.unreadable }]);
   const pinned = finalInput(call);
   if (pinned?.arguments !== undefined) return { pinned: pinned as PinnedInput };

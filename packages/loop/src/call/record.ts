@@ -1,11 +1,13 @@
+import { ToolError, type Delegation } from '@countersign/core';
 import type { Change } from '../journal/journal.js';
-import type { CallStarted, NewEvent } from '../log/log-event.js';
+import type { CallDelegated, CallStarted, NewEvent, Outcome, StateChanges } from '../log/log-event.js';
 import { failed } from '../log/outcomes.js';
-import { phaseOf, refusalOf, type CallState, type Phase } from '../state/call.js';
+import { isClaimedBy, phaseOf, type CallState, type Phase } from '../state/call.js';
 import { isConclusive, type AttemptOutcome, type NoEffect } from './attempt-outcome.js';
-import type { CallContext } from './call-context.js';
+import { CallContext } from './call-context.js';
 import type { CallSite } from './call-site.js';
-import type { ClaimedCall } from './claim.js';
+import { takeBackClaim, type ClaimedCall } from './claim.js';
+import { disputing, raiseDispute } from './dispute.js';
 import { encode, type Encoded } from './encode.js';
 import { errorContextOf, maskError, type MaskServices } from './mask-error.js';
 
@@ -26,7 +28,10 @@ export async function record(
       recording.catch((error: unknown) => services.report(error, errorContextOf(claimed.call))),
     );
   }
-  return saving;
+  await saving;
+  if (outcome.kind === 'returned' && journal.state.calls[claimed.call.id]?.isDisputed) {
+    await raiseDispute(services, journal, claimed.call);
+  }
 }
 
 async function changeFor(
@@ -36,16 +41,16 @@ async function changeFor(
   outcome: AttemptOutcome,
 ): Promise<Change> {
   const { services } = site;
-  const { call, verdict, started } = claimed;
+  const { call, started } = claimed;
   switch (outcome.kind) {
     case 'returned':
-      return finishing(started, await encode(site, claimed, ctx, outcome));
+      return disputing(finishing(started, await encode(site, claimed, ctx, outcome)), call.id);
     case 'failed':
       return finishing(started, {
         outcome: maskError(services, call, 'tool_failed', `${call.name} failed.`, (outcome.mapped ?? outcome).error),
       });
     case 'delegated': {
-      const link = await site.delegate(call, verdict.principal, outcome.delegation);
+      const link = await delegate(site, claimed, ctx, outcome.delegation);
       if (!('type' in link)) return finishing(started, { outcome: link });
       return whileIn(['running', 'unknown', 'proposed', 'approved'], started, link);
     }
@@ -57,22 +62,42 @@ async function changeFor(
   }
 }
 
-function withoutEffect(
-  services: MaskServices,
-  { call, started }: ClaimedCall,
-  { hasStarted, cause }: NoEffect,
-): Change {
+async function delegate(
+  site: RecordSite,
+  { call, verdict }: ClaimedCall,
+  ctx: CallContext,
+  delegation: Delegation,
+): Promise<CallDelegated | Outcome> {
+  let state: StateChanges | undefined;
+  try {
+    state = CallContext.stateChanges(ctx);
+  } catch (error) {
+    return maskError(
+      site.services,
+      call,
+      'invalid_output',
+      'The task was not delegated: ctx.state cannot be stored.',
+      error,
+    );
+  }
+  return site.delegate(call, verdict.principal, { delegation, state });
+}
+
+function withoutEffect(services: MaskServices, claimed: ClaimedCall, { hasStarted, cause }: NoEffect): Change {
+  const { call, started } = claimed;
+  if (typeof cause !== 'string') {
+    const outcome = maskError(services, call, 'tool_failed', `${call.name} failed before it began.`, cause.error);
+    return takeBackClaim(claimed, outcome, !(cause.error instanceof ToolError));
+  }
   const what = cause === 'timeout' ? 'passed its deadline' : 'was cancelled';
-  const text = hasStarted
-    ? `This call ${what}. It changed nothing.`
-    : `This call did not run: it ${what} before it began.`;
-  const outcome =
-    typeof cause === 'string'
-      ? failed(services.limits, cause, text)
-      : maskError(services, call, 'tool_failed', `${call.name} failed before it began.`, cause.error);
-  const ending = refusalOf(call, outcome);
-  // Another process may have called it unknown by now, and this one knows better.
-  return whileIn(hasStarted || ending.type === 'call.lost' ? ['running'] : ['running', 'unknown'], started, ending);
+  if (!hasStarted)
+    return takeBackClaim(
+      claimed,
+      failed(services.limits, cause, `This call did not run: it ${what} before it began.`),
+      true,
+    );
+  const outcome = failed(services.limits, cause, `This call ${what}. It changed nothing.`);
+  return whileIn(['running'], started, { type: 'call.finished', callId: call.id, outcome });
 }
 
 /** A late delegation is dropped, since a handler that outlived its deadline starts no new work. */
@@ -102,9 +127,9 @@ function isRecorded(call: CallState, attempt: number): boolean {
   return call.history.some((event) => event.type === 'call.finished' && event.attempt === attempt);
 }
 
-function whileIn(phases: readonly Phase[], { callId, attempt }: CallStarted, event: NewEvent): Change {
+function whileIn(phases: readonly Phase[], started: CallStarted, event: NewEvent): Change {
   return (state) => {
-    const call = state.calls[callId];
-    return call && phases.includes(phaseOf(call)) && call.started!.attempt === attempt ? [event] : undefined;
+    const call = state.calls[started.callId];
+    return isClaimedBy(call, started) && phases.includes(phaseOf(call)) ? [event] : undefined;
   };
 }

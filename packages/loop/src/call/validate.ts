@@ -7,13 +7,14 @@ import { denied } from '../log/outcomes.js';
 import type { MaskServices } from './mask-error.js';
 import { argumentsFailed, invalidArguments, type CallArguments } from './read-arguments.js';
 import type { Resolved } from './resolve.js';
+import type { Stopped } from './verdict.js';
 
 /** Parses, repairs and validates into a fresh input. A call that was pinned gets that very input, or is refused. */
 export async function validate(
   services: MaskServices,
   resolved: Resolved,
   args: CallArguments,
-): Promise<Validated | Refusal> {
+): Promise<Validated | Stopped> {
   const { limits, options } = services;
   try {
     if ('pinned' in args) return await revalidate(limits, resolved, args.pinned);

@@ -6,6 +6,7 @@ import { exactInputGate } from './exact-input.js';
 import type { ClaimFields, Gate, GateCall, GateServices, GateVerdict, Refusal } from './gate.js';
 import { parkingGate } from './parking.js';
 import { policyGate } from './policy.js';
+import { repeatGate } from './repeat.js';
 import { requestApproval, type Waiting } from './request-approval.js';
 
 /** A call that every gate has let through. */
@@ -18,7 +19,7 @@ export interface Cleared {
 }
 
 // The input's gate is last, because the application's functions in the others could change the input.
-const GATES: readonly Gate[] = [parkingGate, policyGate, approvalGate, decisionGate, exactInputGate];
+const GATES: readonly Gate[] = [parkingGate, policyGate, approvalGate, repeatGate, decisionGate, exactInputGate];
 
 /** The first refusal ends it. Otherwise the call waits if any gate asks, and runs if none does. Throws if a gate does. */
 export async function applyGates(services: GateServices, subject: GateCall): Promise<Cleared | Waiting | Refusal> {

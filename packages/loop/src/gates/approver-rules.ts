@@ -4,13 +4,12 @@ import type { Principal } from '@countersign/core';
 import { canonicalJson, type FunctionRef } from '@countersign/core/internal';
 import type { ApproverRef } from '../log/log-event.js';
 import { rolesOf, sameIdentity, tenantOf } from '../log/principal.js';
-import { race } from '../ports/race.js';
 import { ownEntry, type BoundFunction } from '../setup/bind-tool.js';
 import { requestedTool, type Registry } from '../setup/registry.js';
 import type { Needs } from '../setup/services.js';
 import type { CallState } from '../state/call.js';
 
-export type ApproverRuleServices = Needs<'options' | 'limits' | 'registry' | 'clock' | 'report'>;
+export type ApproverRuleServices = Needs<'options' | 'registry'>;
 
 const isRoles = (rule: ApproverRef): rule is readonly string[] => Array.isArray(rule);
 
@@ -54,30 +53,23 @@ export function checkRoles(registry: Registry, call: CallState, by: Principal | 
   return unmet && `it needs the role ${unmet.join(' or ')}`;
 }
 
-/** Why the rules that are functions do not let the principal decide. `input` is asked for only if there is one. */
+export const hasApproverRule = (registry: Registry, call: CallState): boolean =>
+  !rulesOf(registry, call).every(isRoles);
+
+/** Why the rules that are functions do not let the principal decide. Rejects if one of them does. */
 export async function checkApproverRule(
-  services: ApproverRuleServices,
+  { registry, options }: ApproverRuleServices,
   call: CallState,
   by: Principal | undefined,
-  input: () => unknown,
+  input: unknown,
 ): Promise<string | undefined> {
-  const { registry, options, clock, limits } = services;
-  const refs = rulesOf(registry, call).filter((rule): rule is FunctionRef => !isRoles(rule));
-  if (refs.length === 0) return undefined;
   const { tool, requester } = call.request!;
-  try {
-    const request = { input: await input(), tool, requester };
-    for (const { value: id } of refs) {
-      const rule =
-        requestedTool(registry, call)?.functions.get(id) ??
-        (ownEntry(options.predicates, id) as BoundFunction | undefined);
-      if (!rule) return `its approver rule "${id}" is no longer bound`;
-      const answer = await race(clock, Promise.resolve(rule(by, request)), limits.timeoutMs);
-      if (typeof answer === 'string') throw new Error(`The approver rule "${id}" gave no answer in time.`);
-      if (answer.value !== true) return 'its approver rule does not allow them';
-    }
-    return undefined;
-  } catch (error) {
-    return `its approver rule failed (error id ${services.report(error, { callId: call.id, tool })})`;
+  for (const { value: id } of rulesOf(registry, call).filter((rule): rule is FunctionRef => !isRoles(rule))) {
+    const rule =
+      requestedTool(registry, call)?.functions.get(id) ??
+      (ownEntry(options.predicates, id) as BoundFunction | undefined);
+    if (!rule) return `its approver rule "${id}" is no longer bound`;
+    if ((await rule(by, { input, tool, requester })) !== true) return 'its approver rule does not allow them';
   }
+  return undefined;
 }

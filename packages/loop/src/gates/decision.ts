@@ -10,7 +10,6 @@ export const decisionGate: Gate = async (services, { call, tool, valid }) => {
   const locked = Object.keys(edit?.changes ?? {}).find((field) => !tool.editable.includes(field));
   if (locked !== undefined) return changed(`the approver changed ${locked}, which may no longer be edited.`);
   if (addedRules(services.registry, call).length === 0) return PASS;
-  const problem =
-    checkRoles(services.registry, call, by) ?? (await checkApproverRule(services, call, by, () => valid.input));
+  const problem = checkRoles(services.registry, call, by) ?? (await checkApproverRule(services, call, by, valid.input));
   return problem ? changed(`its approval no longer counts, because ${problem}.`) : PASS;
 };

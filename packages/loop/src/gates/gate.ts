@@ -1,6 +1,7 @@
 import type { JsonObject, Repair, ToolContext } from '@countersign/core';
 import type { CallStarted, Outcome } from '../log/log-event.js';
 import type { BoundTool } from '../setup/bind-tool.js';
+import type { Needs } from '../setup/services.js';
 import type { CallState } from '../state/call.js';
 import type { SessionTree } from '../state/tree.js';
 import type { ApproverRuleServices } from './approver-rules.js';
@@ -23,7 +24,10 @@ export interface GateCall {
 }
 
 /** What a gate adds to `call.started`. */
-export type ClaimFields = Omit<CallStarted, 'type' | 'callId' | 'bindingId' | 'attempt' | 'deadline' | 'repeatable'>;
+export type ClaimFields = Omit<
+  CallStarted,
+  'type' | 'callId' | 'bindingId' | 'attempt' | 'claimId' | 'deadline' | 'repeatable'
+>;
 
 export interface Refusal {
   readonly kind: 'refuse';
@@ -32,7 +36,7 @@ export interface Refusal {
 
 export type GateVerdict = { readonly kind: 'pass'; readonly claim?: ClaimFields } | { readonly kind: 'ask' } | Refusal;
 
-export type GateServices = ApproverRuleServices;
+export type GateServices = ApproverRuleServices & Needs<'limits'>;
 
 /**
  * One reason to hold a call. It writes nothing, and may be asked more than once. If it throws, the call does not run.

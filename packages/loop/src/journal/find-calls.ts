@@ -21,16 +21,24 @@ export interface Page<Item> {
   readonly cursor?: string;
 }
 
+export interface FoundCall {
+  readonly journal: Journal;
+  readonly call: CallState;
+}
+
+interface ScanHooks {
+  /** Takes a session that this version cannot read, which is then left out. Without it, the listing throws. */
+  readonly onUnreadable?: (error: unknown, sessionId: string) => void;
+  /** Ends the page early, with a cursor. */
+  readonly isOutOfTime?: () => boolean;
+}
+
 const MAX_LIMIT = 1000;
 
 export const invalidFilter = (message: string): CountersignError => new CountersignError('invalid_request', message);
 
 /** The call that a call's or an approval's id names, in its session's journal. */
-export async function findCall(
-  journals: Journals,
-  id: unknown,
-  kind: 'call' | 'approval',
-): Promise<{ journal: Journal; call: CallState }> {
+export async function findCall(journals: Journals, id: unknown, kind: 'call' | 'approval'): Promise<FoundCall> {
   const callId = callIdFrom(id, kind);
   if (!callId) throw notFound(kind, id);
   const journal = journals.create(sessionIdOf(callId));
@@ -46,7 +54,7 @@ export async function findCalls<Item>(
   filters: Omit<CallQuery, 'order' | 'after' | 'limit'>,
   { limit = 50, cursor, order = 'oldest' }: PageOptions,
   present: (call: CallState) => Item | undefined | Promise<Item | undefined>,
-  onUnreadable?: (error: unknown, sessionId: string) => void,
+  { onUnreadable, isOutOfTime }: ScanHooks = {},
 ): Promise<Page<Item>> {
   if (!Number.isInteger(limit) || limit < 1 || limit > MAX_LIMIT)
     throw invalidFilter(`limit must be a whole number from 1 to ${MAX_LIMIT}.`);
@@ -68,16 +76,23 @@ export async function findCalls<Item>(
         }),
       ),
     );
-    for (const position of found) {
-      const call = opened.get(sessionIdOf(position.callId))?.state.calls[position.callId];
-      const item = call && (await present(call));
+    // Together, so that checks which hang cost the page one time limit and not one each.
+    const presented = await Promise.all(
+      found.map(async ({ callId }) => {
+        const call = opened.get(sessionIdOf(callId))?.state.calls[callId];
+        return call && present(call);
+      }),
+    );
+    for (const [i, position] of found.entries()) {
+      const item = presented[i];
       if (item === undefined) continue;
       if (items.length === limit) return { items, cursor: toCursor(last!) };
       items.push(item);
       last = position;
     }
     if (found.length <= limit) return { items };
-    after = found.at(-1);
+    after = found.at(-1)!;
+    if (isOutOfTime?.()) return { items, cursor: toCursor(after) };
   }
 }
 

@@ -3,7 +3,8 @@ import { LOG_FORMAT, type Logged, type NewEvent } from '../log/log-event.js';
 import type { Clock } from '../ports/clock.js';
 import type { SessionIndex, Store } from '../ports/store.js';
 import { fold } from '../state/fold.js';
-import { emptyState, type SessionState } from '../state/session.js';
+import { nextStep } from '../state/next-step.js';
+import { emptyState, isLeasedToAnother, type SessionState } from '../state/session.js';
 import { indexOf } from '../views/session-index.js';
 
 /** Says what to append to the session as it now is. It is asked again after a lost append, so it has no effects. */
@@ -11,12 +12,21 @@ export type Change = (state: SessionState, now: number) => readonly NewEvent[] |
 
 export type AppendObserver = (events: readonly Logged[], state: SessionState, index: SessionIndex) => void;
 
+/** Shared by the journals of one operation, for as long as it carries their sessions on. */
+export interface LeaseTerms {
+  /** Who takes the lease when an append leaves the model to be asked. */
+  holder: string | undefined;
+  /** How long workers should leave a session alone after each append. */
+  ms: number;
+}
+
 /** One process's view of one session's log, and the only writer of logs. */
 export class Journal {
   /** Replaced after a lost append: hold calls by id across an `await`, never by reference. */
   state: SessionState;
-  /** While this process carries the session on, how long workers should leave it alone after each append. */
-  leaseMs = 0;
+  terms: Readonly<LeaseTerms> = { holder: undefined, ms: 0 };
+  /** Whether this journal has written the session's index. */
+  hasAppended = false;
   /** The state holds events that the store did not take. */
   private stale = false;
   private queue: Promise<unknown> = Promise.resolve();
@@ -65,11 +75,23 @@ export class Journal {
     // The index commits with the events, so they are folded before the store has taken them.
     this.stale = true;
     for (const event of events) fold(state, event);
-    const index = indexOf(state, events, now, now + this.leaseMs);
+    this.attachLease(events, now);
+    const index = indexOf(state, events, now, now + this.terms.ms);
     if (!(await this.store.append(state.id, expected, events, index))) return false;
     this.stale = false;
+    this.hasAppended = true;
     this.observe(events, state, index);
     return true;
+  }
+
+  /** The lease rides on an append that is made anyway. A user's new message takes it from whoever has it. */
+  private attachLease(events: readonly Logged[], now: number): void {
+    const { state } = this;
+    const { holder, ms } = this.terms;
+    const last = events.at(-1);
+    if (!holder || !last || 'signature' in last || nextStep(state, now) !== 'model') return;
+    if (last.type !== 'run.started' && isLeasedToAnother(state, holder, now)) return;
+    state.lease = last.lease = { holder, until: now + ms };
   }
 
   private async read(): Promise<void> {

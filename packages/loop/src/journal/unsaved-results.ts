@@ -21,10 +21,15 @@ export class UnsavedResults {
     try {
       await journal.commit(change);
     } catch (error) {
-      this.results.add({ journal, change });
-      this.retryLater();
+      this.keep(journal, change);
       throw error;
     }
+  }
+
+  /** Keeps a change for when the store is back. */
+  keep(journal: Journal, change: Change): void {
+    this.results.add({ journal, change });
+    this.retryLater();
   }
 
   /** Saves what is kept for one session, or for all, and says whether there was any. Rejects if the store still fails. */

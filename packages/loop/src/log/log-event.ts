@@ -59,6 +59,20 @@ export interface SessionOpened {
   readonly keyed?: true;
   /** The call that delegated to this session. */
   readonly parent?: { readonly sessionId: string; readonly callId: string };
+  /** What that call's handler changed, in case its process dies before the parent's log has the link. */
+  readonly parentState?: StateChanges;
+}
+
+/** Until this time, only the holder asks the model. A reply, or the end of the run, ends it sooner. */
+export interface Lease {
+  readonly holder: string;
+  readonly until: number;
+}
+
+/** Takes, renews or, with no `lease`, gives up the lease, when there is no other event to carry it. */
+export interface LeaseChanged {
+  readonly type: 'lease.changed';
+  readonly lease?: Lease;
 }
 
 /** A child session's answer is in its parent's log. */
@@ -82,11 +96,15 @@ export interface RunStarted {
   /** Present when they differ from the previous run's. Empty means none. */
   readonly instructions?: string;
   readonly maxSteps: number;
+  /** The steps that unfinished child sessions took before this run, and that do not count against it. */
+  readonly earlierSteps?: number;
 }
 
 export interface RunStopped {
   readonly type: 'run.stopped';
   readonly reason: StopReason;
+  /** When workers ask a model that failed again. */
+  readonly retryAt?: number;
 }
 
 export interface ModelReplied {
@@ -138,10 +156,30 @@ export interface CallStarted extends Partial<PinnedInput> {
   readonly callId: string;
   readonly bindingId: string;
   readonly attempt: number;
+  /** Lets a process recognise its own claim after the store's answer was lost. */
+  readonly claimId?: string;
   readonly deadline: number;
   readonly repeatable?: 'readOnly' | 'idempotent';
   readonly fingerprint?: string;
   readonly repairs?: readonly Repair[];
+}
+
+/** The claim was slow to commit, so the deadline moves before the handler starts. */
+export interface CallExtended {
+  readonly type: 'call.extended';
+  readonly callId: string;
+  readonly deadline: number;
+}
+
+export type DeferralCause = 'check_failed' | 'tool_missing' | 'not_started';
+
+/** An approved call did not run, for a reason that may pass. It stays approved. `not_started` takes back its claim. */
+export interface CallDeferred {
+  readonly type: 'call.deferred';
+  readonly callId: string;
+  readonly cause: DeferralCause;
+  /** Workers leave it until then. */
+  readonly retryAt: number;
 }
 
 /** An attempt gave no result in time. Its handler may have acted, and may still act. */
@@ -159,6 +197,7 @@ export interface CallDelegated {
   readonly callId: string;
   readonly childId: string;
   readonly agent: string;
+  readonly state?: StateChanges;
 }
 
 /** The first outcome of a call stands. A later one, from a slow handler, stays in the log for the audit trail. */
@@ -171,6 +210,8 @@ export interface CallFinished {
   readonly state?: StateChanges;
   /** What a child session took from the run's budget. */
   readonly spent?: { readonly steps: number; readonly usage: Usage };
+  /** The keys of the requests that were rejected in that child session. */
+  readonly rejected?: readonly string[];
 }
 
 export interface StateChanges {
@@ -186,18 +227,41 @@ export interface CallSettled {
   readonly outcome: Outcome;
 }
 
+/**
+ * A handler succeeded after an operator had settled its call as not having happened. The call is open again, and so is
+ * each call that had delegated to it.
+ */
+export interface CallDisputed {
+  readonly type: 'call.disputed';
+  readonly callId: string;
+}
+
 export type CallEvent =
   | CallProposed
   | ApprovalRequested
   | ApprovalDecided
   | CallStarted
+  | CallDeferred
   | CallLost
   | CallDelegated
   | CallFinished
-  | CallSettled;
+  | CallSettled
+  | CallDisputed;
 
 export type NewEvent =
-  SessionOpened | SessionReported | SandboxBound | RunStarted | RunStopped | ModelReplied | CallEvent;
+  | SessionOpened
+  | SessionReported
+  | SandboxBound
+  | RunStarted
+  | RunStopped
+  | ModelReplied
+  | LeaseChanged
+  | CallExtended
+  | CallEvent;
 
-/** An event as stored, with its format and its time in milliseconds since the epoch. */
-export type Logged<Event extends NewEvent = NewEvent> = Event & { readonly v: number; readonly at: number };
+/** An event as stored, with its format and its time in milliseconds since the epoch. Any that is not signed may carry a lease. */
+export type Logged<Event extends NewEvent = NewEvent> = Event & {
+  readonly v: number;
+  readonly at: number;
+  lease?: Lease;
+};

@@ -1,14 +1,21 @@
 /** Drains a worker. It does not reject. */
 export type Stop = () => Promise<void>;
 
+export interface Resumed {
+  /** The id under which a failure was reported. */
+  readonly errorId?: string;
+  /** The session is still due, and waits for a worker that has its tool. */
+  readonly isLeftToOthers?: boolean;
+}
+
 /** What a worker needs, however it learns that a session is due. */
 export interface QueueClient {
   /** How long a silent process is taken to be alive. */
   readonly leaseMs: number;
   readonly concurrency: number;
   readonly pollIntervalMs: number;
-  /** Gives the id under which a failure was reported, or nothing after a success. It does not reject. */
-  resume(sessionId: string): Promise<string | undefined>;
+  /** It does not reject. */
+  resume(sessionId: string): Promise<Resumed>;
   report(error: unknown): void;
   /** Reports that the store cannot be reached: once, and then once a minute for as long as that lasts. */
   reportOutage(error: unknown): void;
@@ -18,4 +25,4 @@ export interface QueueClient {
 export const QUEUE: unique symbol = Symbol.for('countersign.queue');
 
 /** Rejects if it cannot be set up. */
-export type Queue = (work: QueueClient) => Promise<Stop>;
+export type Queue = (client: QueueClient) => Promise<Stop>;

@@ -1,10 +1,14 @@
-import { CountersignError } from '@countersign/core';
-import { reportToParent } from '../delegation/delegation.js';
-import { awaitsModel, nextStep, type Step } from '../state/next-step.js';
-import { openCalls, parkedOn } from '../state/session.js';
+import { reportToParent } from '../delegation/report-to-parent.js';
+import type { Journal } from '../journal/journal.js';
+import type { NewEvent } from '../log/log-event.js';
+import { nextStep, type Step } from '../state/next-step.js';
+import { isLeasedToAnother, type SessionState } from '../state/session.js';
 import { askModel } from './ask-model.js';
 import { confirmInline } from './confirm-inline.js';
 import { cancelEvents, overdueEvents } from './end-calls.js';
+import { giveUpLeases, keepRenewing } from './leases.js';
+import type { Operation } from './operation.js';
+import { isLeftToOthers } from './other-workers.js';
 import { SessionRunner } from './session-runner.js';
 import { takeCalls } from './take-calls.js';
 
@@ -13,94 +17,89 @@ const STEPS: Record<Step, (runner: SessionRunner) => Promise<unknown>> = {
   proposed: (runner) => takeCalls(runner, 'proposed'),
   approved: (runner) => takeCalls(runner, 'approved'),
   model: askModel,
-  report: reportToParent,
+  report: ({ services, operation, journal }) => reportToParent(services, operation.tree, journal),
 };
 
-/** The loop: does what the log says is next, until the session is finished or waits on someone else. */
-export async function advance(runner: SessionRunner): Promise<void> {
-  const { services, journal } = runner;
-  const runId = runner.state.run.id;
-  const asked = new Set<string>();
-  const stopRenewing = keepRenewing(runner);
+type Runners = Map<Journal, SessionRunner>;
+
+/** The loop: does what the logs say is next, until every session of the tree is finished or waits on someone else. */
+export async function advance(operation: Operation): Promise<void> {
+  const runners: Runners = new Map();
+  const stopRenewing = keepRenewing(operation);
+  let hasFailed = true;
   try {
-    if (await services.unsaved.flush(runner.state.id)) await journal.refresh();
-    let retryModel = runner.state.run.stopped === 'model_failed' && !runner.state.parent;
-    while (!runner.isHalted) {
-      if (runner.state.open.length > 0 && (await advanceChild(runner))) continue;
-      let step = nextStep(runner.state, services.clock.now());
-      const isBusy = step === 'overdue' || step === 'proposed';
-      if (!isBusy && runner.options.onApproval && (await confirmInline(runner, asked))) continue;
-      // A late result is appended beside this loop. Nothing may be built on it, or returned, until it is stored.
-      if (journal.isAhead) {
-        await journal.refresh();
-        continue;
-      }
-      if (!step && retryModel && isReadyForModel(runner)) [step, retryModel] = ['model', false];
-      if (!step) return;
-      await STEPS[step](runner);
-    }
-    await stopRun(runner, runId);
-    if (nextStep(runner.state, services.clock.now()) === 'report') await reportToParent(runner);
-  } catch (error) {
-    // A child's caller is its parent's model, which hears of the failure as the result of its call.
-    if (!(runner.state.parent && error instanceof CountersignError && error.code === 'model_failed')) throw error;
-    services.report(error, { sessionId: runner.state.id });
-    if (nextStep(runner.state, services.clock.now()) === 'report') await reportToParent(runner);
+    await join(operation, operation.tree.root, runners);
+    while (!operation.isHalted && (await takeNextStep(operation, runners)));
+    if (operation.isHalted) await stopRuns(operation, runners);
+    else if (operation.isWorker) await postponeEntry(runners.get(operation.entry)!);
+    hasFailed = false;
   } finally {
     stopRenewing();
-    journal.leaseMs = 0;
+    await giveUpLeases(operation, hasFailed);
   }
 }
 
-/** Carries on a child session that this runner has not been to. False when there is none. */
-async function advanceChild(runner: SessionRunner): Promise<boolean> {
-  const { services, journal, options, children } = runner;
-  const call = openCalls(runner.state, 'delegated').find(({ id }) => !children.has(id));
-  if (!call) return false;
-  const child = new SessionRunner(
-    services,
-    await services.journals.open(call.delegated!.childId, options.onEvent),
-    options,
-    runner.halt,
-  );
-  children.set(call.id, child);
-  await advance(child);
-  await journal.refresh();
-  return true;
-}
-
-/** A worker leaves a run alone once its model has failed. Whoever resumes it means to try again. */
-function isReadyForModel({ state }: SessionRunner): boolean {
-  const isRunning = openCalls(state).some((call) => call.started && !call.lost);
-  return !isRunning && awaitsModel(state, parkedOn(state) !== undefined);
-}
-
-/** Tells workers that this process is alive, while a slow model or check keeps it from appending. */
-function keepRenewing({ services, journal }: SessionRunner): () => void {
-  const schedule = (): (() => void) =>
-    services.clock.setTimer(services.limits.leaseMs / 2, renew, { isBackground: true });
-  let stop = schedule();
-  function renew(): void {
-    stop = schedule();
-    journal
-      .commit((state, now) => (nextStep(state, now) ? [] : undefined))
-      .catch((error: unknown) => services.report(error, { sessionId: journal.state.id }));
+/** False when there is nothing that this process can do. */
+async function takeNextStep(operation: Operation, runners: Runners): Promise<boolean> {
+  const { tree, services, options } = operation;
+  if (tree.hasChildren) await tree.refresh();
+  for (const journal of tree.childrenFirst()) {
+    const runner = runners.get(journal) ?? (await join(operation, journal, runners));
+    const step = runner.nextStep(services.clock.now());
+    const isBusy = step === 'overdue' || step === 'proposed';
+    if (!isBusy && options.onApproval && (await confirmInline(runner))) return true;
+    // A late result is appended beside this loop. Nothing may be built on it, or returned, until it is stored.
+    if (journal.isAhead) return journal.refresh().then(() => true);
+    if (!step) continue;
+    runner.hasTakenStep = true;
+    await STEPS[step](runner);
+    return true;
   }
-  return () => stop();
+  return false;
 }
 
-async function stopRun({ services, journal }: SessionRunner, runId: string): Promise<void> {
-  journal.leaseMs = 0;
-  await journal.commit((state, now) => {
-    const step = nextStep(state, now);
-    const hasWork = step !== undefined;
-    // An append of nothing gives up the lease, so that a worker takes what is left at once.
-    const handOver = hasWork ? [] : undefined;
-    // A later message has started a run that is not this caller's to stop.
-    if (state.run.id !== runId) return handOver;
-    const cancelled = cancelEvents(services, state, 'it was cancelled.');
-    const isCutShort = state.kind === 'run' && !state.run.stopped && hasWork && step !== 'report';
-    if (isCutShort) return [...cancelled, { type: 'run.stopped', reason: 'cancelled' }];
-    return cancelled.length > 0 ? cancelled : handOver;
+async function join(operation: Operation, journal: Journal, runners: Runners): Promise<SessionRunner> {
+  if (await operation.services.unsaved.flush(journal.state.id)) await journal.refresh();
+  const runner = new SessionRunner(operation, journal);
+  runners.set(journal, runner);
+  return runner;
+}
+
+/** A session that is due, but held up by another of its tree, would otherwise be resumed at every poll. */
+async function postponeEntry(runner: SessionRunner): Promise<void> {
+  const { journal } = runner;
+  if (journal.hasAppended) return;
+  const hasWritten = await journal.commit((state, now) => {
+    const mayStayDue = state.open.length > 0 || state.run.retryAt !== undefined;
+    return mayStayDue && !isLeftToOthers(state) && !runner.nextStep(now) ? [] : undefined;
   });
+  // Its time must stand, and not be brought forward when the leases are given up.
+  if (hasWritten) journal.hasAppended = false;
+}
+
+/** Stops the user's run, and those of the children that this operation was working on. */
+async function stopRuns(operation: Operation, runners: Runners): Promise<void> {
+  const { tree, services } = operation;
+  if (tree.hasChildren) await tree.refresh();
+  for (const journal of tree.childrenFirst()) {
+    const runner = runners.get(journal) ?? (await join(operation, journal, runners));
+    const isOurs = runner.hasTakenStep || journal.state.lease?.holder === operation.terms.holder;
+    if (!isOurs && journal !== tree.root && journal !== operation.entry) continue;
+    await journal.commit((state, now) => stopEvents(runner, state, now));
+    if (nextStep(journal.state, services.clock.now()) === 'report') await STEPS.report(runner);
+  }
+}
+
+function stopEvents(
+  { services, operation, runId }: SessionRunner,
+  state: SessionState,
+  now: number,
+): NewEvent[] | undefined {
+  // A later message has started a run, or another process is at work, and neither is this caller's to stop.
+  if (state.run.id !== runId || isLeasedToAnother(state, operation.terms.holder, now)) return undefined;
+  const step = nextStep(state, now);
+  const cancelled = cancelEvents(services, state, 'it was cancelled.');
+  const isCutShort = state.kind === 'run' && !state.run.stopped && step !== undefined && step !== 'report';
+  if (isCutShort) return [...cancelled, { type: 'run.stopped', reason: 'cancelled' }];
+  return cancelled.length > 0 ? cancelled : undefined;
 }

@@ -1,99 +1,92 @@
-import { CountersignError, type AssistantPart, type Limits, type ModelReply } from '@countersign/core';
-import { argumentsText, cloneJson, messageOf, shorten } from '@countersign/core/internal';
-import { MAX_NAME_CHARS, newCallId } from '../log/ids.js';
-import type { NewEvent, StopReason } from '../log/log-event.js';
+import { CountersignError, type Model, type ToolSpec } from '@countersign/core';
+import { messageOf } from '@countersign/core/internal';
+import type { NewEvent, RunStopped } from '../log/log-event.js';
 import { race } from '../ports/race.js';
+import { backoffMs } from '../setup/limits.js';
+import type { Registry } from '../setup/registry.js';
 import { pendingMessages } from '../state/messages.js';
-import type { SessionState } from '../state/session.js';
-import { modelSpan } from '../views/spans.js';
+import { isLeasedToAnother, type SessionState } from '../state/session.js';
+import { stepsLeft } from '../state/tree.js';
+import { generate } from './generate.js';
+import { leaseTaken } from './leases.js';
+import { replyEvents } from './reply-events.js';
 import { selectTools } from './select-tools.js';
 import type { SessionRunner } from './session-runner.js';
 
-const CUT_SHORT = {
-  length: 'the reply was cut off at the token limit, so none of its calls ran; send fewer or shorter calls',
-  filtered: "the reply was stopped by the provider's content filter, so none of its calls ran",
-};
-
 /** Asks the model for its next reply and logs it, unless the conversation has moved on meanwhile. */
 export async function askModel(runner: SessionRunner): Promise<void> {
-  const { services, journal, state } = runner;
-  const { id: sessionId, revision, instructions, run } = state;
-  const append = (events: NewEvent[]): Promise<boolean> =>
-    journal.commit((latest) => (latest.revision === revision ? events : undefined));
-  const stop = (reason: StopReason): Promise<boolean> => append([{ type: 'run.stopped', reason }]);
+  const { services, journal, state, operation } = runner;
+  const { revision, instructions } = state;
+  const append = (events: (now: number) => NewEvent[]): Promise<boolean> =>
+    journal.commit((latest, now) => (latest.revision === revision ? events(now) : undefined));
 
-  if (state.turn.length > 0 && run.steps >= run.maxSteps) return void (await stop('max_steps'));
-  const model = services.registry.agents.get(run.agent)?.model;
-  if (!model) {
-    const whose = run.agent === undefined ? 'this runtime has' : `the agent "${run.agent}" is gone or has`;
-    throw new CountersignError('invalid_setup', `Session ${sessionId} needs a model to go on, and ${whose} none.`, {
-      sessionId,
-    });
-  }
+  if (isOutOfSteps(runner)) return void (await append(() => [{ type: 'run.stopped', reason: 'max_steps' }]));
+  const model = requireModel(services.registry, state);
   const messages = state.messages.concat(pendingMessages(state));
-  const offered = await race(services.clock, runner.offeredTools(), services.limits.checkTimeoutMs, runner.halt);
-  if (offered === 'cancelled') return;
-  if (offered === 'timeout') {
-    const message = `Session ${sessionId} cannot go on: authorize or refreshPrincipal gave no answer in ${services.limits.checkTimeoutMs} ms. Resume it to try again.`;
-    throw new CountersignError('invalid_setup', message, { sessionId });
-  }
-  // A model may retry a broken stream only while nobody has seen its text.
-  const isHeard = (runner.options.onEvent ?? services.options.onEvent) !== undefined;
-  const onText = (text: string): void => runner.emit({ type: 'text.delta', sessionId, text });
+  const offered = await offeredInTime(runner);
+  if (!offered) return;
+  // The loop comes back here once it has the lease, and has read the tree again.
+  if (journal.state.lease?.holder !== operation.terms.holder) return takeLease(runner);
 
+  runner.retriesModel = false;
   let events: NewEvent[];
   try {
-    const request = {
-      ...(instructions && { instructions }),
-      messages,
-      tools: selectTools(runner, offered.value),
-      ...(runner.halt && { signal: runner.halt }),
-      ...(isHeard && { onText }),
-    };
-    const asking = services.traced(
-      () => modelSpan(sessionId, model),
-      async () => model.generate(request),
-    );
-    const first = await race(services.clock, asking, undefined, runner.halt);
-    if (typeof first === 'string') return;
-    if (!Array.isArray(first.value?.parts)) throw new TypeError('generate() must give { parts, finishReason }.');
-    events = replyEvents(first.value, state, services.limits);
+    const tools = await selectTools(runner, offered);
+    const reply = await generate(runner, model, { ...(instructions && { instructions }), messages, tools });
+    if (!reply) return;
+    events = replyEvents(reply, state, services.limits);
   } catch (error) {
-    if (runner.isHalted || !(await stop('model_failed'))) return;
-    const isExplained = error instanceof CountersignError && error.code === 'model_failed';
-    const message = isExplained ? error.message : `The model request failed: ${messageOf(error)}`;
-    throw new CountersignError('model_failed', message, { cause: isExplained ? error.cause : error, sessionId });
+    if (operation.isHalted || !(await append((now) => [failureEvent(runner, now)]))) return;
+    const failure = modelFailure(error, state.id);
+    // A child's caller is its parent's model, which hears of the failure as the result of its call.
+    if (journal === operation.tree.root) throw failure;
+    return void services.report(failure, { sessionId: state.id });
   }
-  await append(events);
+  await append(() => events);
 }
 
-function replyEvents(
-  { parts: given, finishReason, usage }: ModelReply,
-  state: SessionState,
-  limits: Limits,
-): NewEvent[] {
-  const cutShort = finishReason === 'length' || finishReason === 'filtered' ? finishReason : undefined;
-  let unreadable: Record<string, string> | undefined;
-  let count = state.callCount;
-  const parts = given.map((part): AssistantPart => {
-    if (part.type !== 'tool_call') return cloneJson(part);
-    const callId = newCallId(state.id, count++);
-    const read = argumentsText(part.arguments, limits);
-    // A call that is cut off can look whole: no text at all reads as "no arguments".
-    const problem = cutShort ? CUT_SHORT[cutShort] : 'problem' in read ? read.problem : part.problem;
-    if (problem) (unreadable ??= {})[callId] = problem;
-    return {
-      ...cloneJson(part),
-      callId,
-      name: shorten(String(part.name), MAX_NAME_CHARS),
-      arguments: 'text' in read ? read.text : '',
-    };
+function isOutOfSteps({ state, services, operation, tree }: SessionRunner): boolean {
+  // The user always gets one reply, to a message or about a late outcome.
+  if (!state.parent && state.turn.length === 0) return false;
+  const now = services.clock.now();
+  const inFlight = tree().filter((other) => isLeasedToAnother(other, operation.terms.holder, now)).length;
+  return stepsLeft(tree(), state, services.limits.maxSteps) - inFlight < 1;
+}
+
+function requireModel(registry: Registry, { id: sessionId, run: { agent } }: SessionState): Model {
+  const model = registry.agents.get(agent)?.model;
+  if (model) return model;
+  const whose = agent === undefined ? 'this runtime has' : `the agent "${agent}" is gone or has`;
+  throw new CountersignError('invalid_setup', `Session ${sessionId} needs a model to go on, and ${whose} none.`, {
+    sessionId,
   });
-  const replied: NewEvent = {
-    type: 'model.replied',
-    parts,
-    ...(usage && { usage: { ...usage } }),
-    ...(unreadable && { unreadable }),
-  };
-  return cutShort && !unreadable ? [replied, { type: 'run.stopped', reason: cutShort }] : [replied];
+}
+
+/** Undefined if the caller gave up first. */
+async function offeredInTime(runner: SessionRunner): Promise<ToolSpec[] | undefined> {
+  const { clock, limits } = runner.services;
+  const offered = await race(clock, runner.offeredTools(), limits.checkTimeoutMs, runner.halt);
+  if (offered !== 'timeout') return offered === 'cancelled' ? undefined : offered.value;
+  const sessionId = runner.state.id;
+  const message = `Session ${sessionId} cannot go on: authorize or refreshPrincipal gave no answer in ${limits.checkTimeoutMs} ms. Resume it to try again.`;
+  throw new CountersignError('invalid_setup', message, { sessionId });
+}
+
+async function takeLease(runner: SessionRunner): Promise<void> {
+  await runner.journal.commit((_, now) =>
+    runner.nextStep(now) === 'model' ? [leaseTaken(runner.operation.terms, now)] : undefined,
+  );
+}
+
+/** Nobody waits on a worker to hear of the failure, so it schedules another try. Those go on until they are used up. */
+function failureEvent({ state: { run }, operation, services }: SessionRunner, now: number): RunStopped {
+  const isRetried =
+    (operation.isWorker || run.retryAt !== undefined) && run.failures + 1 < services.limits.maxModelAttempts;
+  return { type: 'run.stopped', reason: 'model_failed', ...(isRetried && { retryAt: now + backoffMs(run.failures) }) };
+}
+
+function modelFailure(error: unknown, sessionId: string): CountersignError {
+  const isExplained = error instanceof CountersignError && error.code === 'model_failed';
+  const message = isExplained ? error.message : `The model request failed: ${messageOf(error)}`;
+  return new CountersignError('model_failed', message, { cause: isExplained ? error.cause : error, sessionId });
 }

@@ -9,9 +9,9 @@ import type { SessionRunner } from './session-runner.js';
 
 const REFUSALS = new Set(['already_decided', 'expired', 'forbidden', 'changed']);
 
-/** Puts the next waiting confirmation to `onApproval`. False when there is none that is not in `asked`. */
-export async function confirmInline(runner: SessionRunner, asked: Set<string>): Promise<boolean> {
-  const { services, journal } = runner;
+/** Puts the next waiting confirmation to `onApproval`. False when there is none that it has not been asked. */
+export async function confirmInline(runner: SessionRunner): Promise<boolean> {
+  const { services, journal, asked } = runner;
   const call = openCalls(runner.state, 'pending').find(
     (one) => !asked.has(one.id) && isConfirmation(services.registry, one),
   );
@@ -38,7 +38,7 @@ export async function confirmInline(runner: SessionRunner, asked: Set<string>): 
   return true;
 }
 
-async function answerOf({ services, options, state }: SessionRunner, call: CallState): Promise<unknown> {
+async function answerOf({ services, operation: { options }, state }: SessionRunner, call: CallState): Promise<unknown> {
   try {
     return await options.onApproval!(approvalRequestOf(call, services.clock.now()));
   } catch (error) {

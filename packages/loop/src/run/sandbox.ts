@@ -2,14 +2,14 @@ import { CountersignError } from '@countersign/core';
 import { requireBackend } from '../call/workspace.js';
 import type { NewEvent, SandboxBound } from '../log/log-event.js';
 import type { SessionState } from '../state/session.js';
-import type { SessionRunner } from './session-runner.js';
+import type { Operation } from './operation.js';
 
 /**
  * Commits the start of a call or run, which is given a way to bind its session to the named sandbox. A workspace is
  * made only for a session that has none, and is released again if the log did not take it.
  */
 export async function commitOpening(
-  { services, journal }: SessionRunner,
+  { services, entry: journal }: Operation,
   name: string | undefined,
   change: (state: SessionState, bind: (state: SessionState) => SandboxBound[]) => readonly NewEvent[] | undefined,
 ): Promise<boolean> {

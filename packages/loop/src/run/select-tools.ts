@@ -6,7 +6,16 @@ import type { SessionRunner } from './session-runner.js';
 const previous = new WeakMap<SessionRunner, readonly ToolSpec[]>();
 
 /** The offered tools that the toolkits let through. While they are the same, so is the array. */
-export function selectTools(runner: SessionRunner, offered: readonly ToolSpec[]): readonly ToolSpec[] {
+export function selectTools(
+  runner: SessionRunner,
+  offered: readonly ToolSpec[],
+): readonly ToolSpec[] | Promise<readonly ToolSpec[]> {
+  const { services, state, operation } = runner;
+  if (!toolkitsIn(services.registry, state.run).some((toolkit) => toolkit.selectTools)) return offered;
+  return services.runAs(operation.lastSeen, async () => narrow(runner, offered));
+}
+
+function narrow(runner: SessionRunner, offered: readonly ToolSpec[]): readonly ToolSpec[] {
   const { services, state } = runner;
   let tools = offered;
   for (const toolkit of toolkitsIn(services.registry, state.run)) {

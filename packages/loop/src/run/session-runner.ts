@@ -1,108 +1,103 @@
-import type { Delegation, Principal, ToolSpec } from '@countersign/core';
-import type { CallSite, Requester } from '../call/call-site.js';
-import { offeredTools } from '../call/offered-tools.js';
-import { openChild } from '../delegation/delegation.js';
+import type { Principal, ToolSpec } from '@countersign/core';
+import type { CallSite, Requester, Task } from '../call/call-site.js';
+import { allowedTools } from '../call/offered-tools.js';
+import { openChild } from '../delegation/open-child.js';
 import type { Journal } from '../journal/journal.js';
 import type { CallDelegated, Outcome } from '../log/log-event.js';
-import { requirePrincipal, sameIdentity } from '../log/principal.js';
 import type { Services } from '../setup/services.js';
 import type { CallState } from '../state/call.js';
-import type { SessionState } from '../state/session.js';
-import type { SessionTree } from '../state/tree.js';
-import type { ApprovalRequest } from '../views/approval-request.js';
-import type { EventListener, RuntimeEvent } from '../views/public-events.js';
+import { nextStep, type Outlook, type Step } from '../state/next-step.js';
+import { isLeasedToAnother, type SessionState } from '../state/session.js';
+import { isBusyElsewhere, isParked, type SessionTree } from '../state/tree.js';
+import type { RuntimeEvent } from '../views/public-events.js';
+import type { Operation } from './operation.js';
+import { currentRequester, refreshed } from './requester.js';
 
-export interface OperationOptions {
-  /** Cancels the model request and the running calls, and stops the run. */
-  readonly signal?: AbortSignal;
-  /**
-   * Answers confirmations as the requester. Only `true` approves, and `false` rejects. After anything else, or an
-   * exception, the call still waits.
-   */
-  readonly onApproval?: (request: ApprovalRequest) => boolean | undefined | Promise<boolean | undefined>;
-  /** Takes this operation's events, as the runtime's `onEvent` takes all. */
-  readonly onEvent?: EventListener;
-}
-
-const GONE = Symbol('gone');
-
-/** One process carrying one session forward, for as long as there is something that it can do. */
+/** One session's part in an operation. All that it knows of its principal, parking and budget comes from the tree. */
 export class SessionRunner implements CallSite {
+  readonly services: Services;
   readonly signal: AbortSignal | undefined;
-  /** Aborts with `signal`, and also when the caller stops listening. That starts nothing new, and lets handlers finish. */
   readonly halt: AbortSignal | undefined;
-  /** The run whose principal the caller has just vouched for. */
-  ownRunId: string | undefined;
-  /** The caller, when they are here to repeat a keyed call. */
-  currentCaller: Principal | undefined;
-  /** By delegated call, the runner of its child session. */
-  readonly children = new Map<string, SessionRunner>();
+  /** The run that the session was in when the operation reached it. */
+  readonly runId: string;
+  /** The approved calls that this operation has tried. One that is deferred is not tried twice. */
+  readonly tried = new Set<string>();
+  /** The confirmations that have been put to `onApproval`. */
+  readonly asked = new Set<string>();
+  hasTakenStep = false;
+  /** Whoever resumes a run whose model has failed means to try again, once. */
+  retriesModel: boolean;
   private offer: { readonly runId: string; readonly tools: Promise<ToolSpec[]> } | undefined;
 
   constructor(
-    readonly services: Services,
+    readonly operation: Operation,
     readonly journal: Journal,
-    readonly options: OperationOptions,
-    abandoned?: AbortSignal,
   ) {
-    this.signal = options.signal;
-    this.halt =
-      options.signal && abandoned ? AbortSignal.any([options.signal, abandoned]) : (options.signal ?? abandoned);
-    journal.leaseMs = services.limits.leaseMs;
+    this.services = operation.services;
+    this.signal = operation.options.signal;
+    this.halt = operation.halt;
+    const { run, parent } = journal.state;
+    this.runId = run.id;
+    this.retriesModel = run.stopped === 'model_failed' && (run.retryAt === undefined ? !parent : !operation.isWorker);
   }
 
   get state(): SessionState {
     return this.journal.state;
   }
 
-  get isHalted(): boolean {
-    return this.halt?.aborted === true;
+  /** What this process may do next for the session. */
+  nextStep(now: number): Step | undefined {
+    const { state } = this;
+    const { holder } = this.operation.terms;
+    const tree = this.tree();
+    const step = nextStep(state, now, this.outlook(now, tree));
+    if (step === 'model') return isLeasedToAnother(state, holder, now) ? undefined : step;
+    const startsCalls = step === 'proposed' || step === 'approved';
+    return startsCalls && isBusyElsewhere(tree, state, holder, now) ? undefined : step;
+  }
+
+  outlook(now: number, tree: SessionTree = this.tree()): Outlook {
+    return {
+      isTreeParked: tree.length > 1 && isParked(tree),
+      retriesCall: ({ id, deferred }) => !this.tried.has(id) && (!this.operation.isWorker || deferred!.retryAt <= now),
+      retriesModel: this.retriesModel,
+    };
+  }
+
+  readonly tree = (): SessionTree => this.operation.tree.states();
+
+  refreshTree(): Promise<void> | undefined {
+    const { tree } = this.operation;
+    return tree.hasChildren ? tree.refresh() : undefined;
   }
 
   emit(event: RuntimeEvent): void {
-    this.services.announcer.emit(event, this.options.onEvent);
+    this.operation.emit(event);
   }
 
-  tree(): SessionTree {
-    return [this.state];
-  }
-
-  delegate(
-    call: CallState,
-    principal: Principal | undefined,
-    delegation: Delegation,
-  ): Promise<CallDelegated | Outcome> {
-    return openChild(this, call, principal, delegation);
+  delegate(call: CallState, principal: Principal | undefined, task: Task): Promise<CallDelegated | Outcome> {
+    return openChild(this.services, this.operation.tree, call, principal, task);
   }
 
   async requesterOf(call: CallState): Promise<Requester | undefined> {
-    const requester = call.request ? call.request.requester : call.requester;
-    const isVouchedFor = !call.request && this.ownRunId === this.state.run.id;
-    if (isVouchedFor) return { principal: requester, views: [requester] };
-    const current = await this.refresh(requester);
-    if (current === GONE) return undefined;
-    // With no way to ask who they are now, the next best is who they were when last seen.
-    const lastSeen = this.currentCaller ?? this.state.principal;
-    const isSame = this.services.options.refreshPrincipal ?? JSON.stringify(lastSeen) === JSON.stringify(current);
-    return { principal: current, views: isSame ? [current] : [current, lastSeen] };
+    const { lastSeen, vouchedRunId } = this.operation;
+    if (call.request) return currentRequester(this.services, call.request.requester, lastSeen);
+    if (vouchedRunId === this.state.run.id) return { principal: call.requester, views: [call.requester] };
+    return currentRequester(this.services, this.state.parent && !call.started ? lastSeen : call.requester, lastSeen);
   }
 
-  /** The tools to show the model. Worked out once a run: each call is authorised again anyway. */
+  /** The tools to show the model. Worked out once for each of the user's runs: each call is authorised again anyway. */
   offeredTools(): Promise<ToolSpec[]> {
-    const { run, principal, sandbox } = this.state;
+    const { run, sandbox } = this.state;
+    const { lastSeen, vouchedRunId, tree } = this.operation;
     const list = async (): Promise<ToolSpec[]> => {
-      const current = this.ownRunId === run.id ? principal : await this.refresh(principal);
-      return current === GONE ? [] : offeredTools(this.services, current, { agent: run.agent, sandbox: sandbox?.name });
+      const current = vouchedRunId === run.id ? { principal: lastSeen } : await refreshed(this.services, lastSeen);
+      return current
+        ? allowedTools(this.services, current.principal, { agent: run.agent, sandbox: sandbox?.name })
+        : [];
     };
-    if (this.offer?.runId !== run.id) this.offer = { runId: run.id, tools: list() };
+    const runId = tree.root.state.run.id;
+    if (this.offer?.runId !== runId) this.offer = { runId, tools: list() };
     return this.offer.tools;
-  }
-
-  private async refresh(stored: Principal | undefined): Promise<Principal | undefined | typeof GONE> {
-    const { refreshPrincipal } = this.services.options;
-    if (!stored || !refreshPrincipal) return stored;
-    const given = await this.services.runAs(stored, async () => refreshPrincipal(stored));
-    const current = given ? requirePrincipal(given, 'The result of refreshPrincipal') : undefined;
-    return current && sameIdentity(current, stored) ? current : GONE;
   }
 }

@@ -14,9 +14,10 @@ import type { NewEvent } from '../log/log-event.js';
 import { identityOf, optionalPrincipal, sameIdentity, type Caller } from '../log/principal.js';
 import { requireAgent } from '../setup/registry.js';
 import type { Services } from '../setup/services.js';
+import { unreportedSteps } from '../state/tree.js';
 import { cancelEvents } from './end-calls.js';
+import { Operation, type OperationOptions } from './operation.js';
 import { commitOpening } from './sandbox.js';
-import { SessionRunner, type OperationOptions } from './session-runner.js';
 
 export interface CallOptions extends OperationOptions {
   readonly name: string;
@@ -49,7 +50,7 @@ function insist(holds: boolean, message: string): asserts holds {
 }
 
 /** Logs a call as a session of its own, or finds the one that its key made. */
-export async function startCall(services: Services, options: CallOptions): Promise<SessionRunner> {
+export async function startCall(services: Services, options: CallOptions): Promise<Operation> {
   insist(typeof options?.name === 'string', "call() needs the tool's name.");
   const { key, agent } = options;
   insist(key === undefined || (typeof key === 'string' && key !== ''), 'A key must be text that is not empty.');
@@ -60,8 +61,8 @@ export async function startCall(services: Services, options: CallOptions): Promi
   const text = 'text' in read ? read.text : '';
 
   const sessionId = key === undefined ? newSessionId() : keyedSessionId(identityOf(principal), key);
-  const runner = new SessionRunner(services, services.journals.create(sessionId, options.onEvent), options);
-  const isNew = await commitOpening(runner, options.sandbox, (state, bind) => {
+  const operation = new Operation(services, services.journals.create(sessionId, options.onEvent), options);
+  const isNew = await commitOpening(operation, options.sandbox, (state, bind) => {
     if (state.version > 0) return undefined;
     return [
       {
@@ -81,17 +82,17 @@ export async function startCall(services: Services, options: CallOptions): Promi
       },
     ];
   });
-  if (isNew) runner.ownRunId = runner.state.run.id;
-  else runner.currentCaller = principal;
+  if (isNew) operation.vouchedRunId = operation.entry.state.run.id;
+  else operation.currentCaller = principal;
 
-  const first = runner.state.calls[runner.state.turn[0]!]!;
+  const first = operation.entry.state.calls[operation.entry.state.turn[0]!]!;
   const isSame =
     isNew ||
     (first.name === name &&
       first.agent === agent &&
       first.sandbox === options.sandbox &&
       sameArguments(first.arguments, text));
-  if (isSame && (first.unreadable !== undefined) === 'problem' in read) return runner;
+  if (isSame && (first.unreadable !== undefined) === 'problem' in read) return operation;
   throw new CountersignError(
     'key_conflict',
     `The key ${JSON.stringify(shorten(key!, 200))} was used for another tool or other arguments. Use a new key for a new call.`,
@@ -103,10 +104,15 @@ export async function startRun(
   services: Services,
   options: RunOptions,
   { abandoned, handOver }: { abandoned?: AbortSignal; handOver?: boolean } = {},
-): Promise<SessionRunner> {
+): Promise<Operation> {
   insist(typeof options?.input === 'string' && options.input !== '', "run() needs the user's message as its input.");
   const { input, sessionId = newSessionId(), maxSteps = services.limits.maxSteps } = options;
   insist(Number.isSafeInteger(maxSteps) && maxSteps > 0, 'maxSteps must be a whole number above zero.');
+  const { messageBytes } = services.limits;
+  insist(
+    Buffer.byteLength(input) <= messageBytes,
+    `The message is over ${messageBytes} bytes. Shorten it, or raise limits.messageBytes.`,
+  );
   insist(isSessionId(sessionId), 'A sessionId is 1 to 128 letters, digits, "_", ":" or "-".');
   insist(
     !isReservedSessionId(sessionId),
@@ -115,11 +121,14 @@ export async function startRun(
   const principal = optionalPrincipal(options.principal, 'principal');
   const runId = shortId();
 
-  const runner = new SessionRunner(services, services.journals.create(sessionId, options.onEvent), options, abandoned);
-  runner.ownRunId = runId;
-  if (handOver) runner.journal.leaseMs = 0;
-  if (options.sessionId !== undefined) await runner.journal.refresh();
-  await commitOpening(runner, options.sandbox, (state, bind): NewEvent[] => {
+  const operation = new Operation(services, services.journals.create(sessionId, options.onEvent), options, {
+    ...(abandoned && { abandoned }),
+  });
+  operation.vouchedRunId = runId;
+  if (handOver) Object.assign(operation.terms, { holder: undefined, ms: 0 });
+  if (options.sessionId !== undefined) await operation.entry.refresh();
+  if (operation.tree.hasChildren) await operation.tree.refresh();
+  await commitOpening(operation, options.sandbox, (state, bind): NewEvent[] => {
     const isNew = state.version === 0;
     if (!isNew && !sameIdentity(state.principal, principal)) throw notFound('session', sessionId);
     insist(
@@ -130,6 +139,7 @@ export async function startRun(
     const { instructions, model } = requireAgent(services.registry, agent);
     if (!model && !handOver)
       throw new CountersignError('invalid_setup', 'run() needs a model. Pass one to createRuntime.');
+    const earlierSteps = unreportedSteps(operation.tree.states());
     return [
       ...(isNew ? [{ type: 'session.opened', kind: 'run', ...(principal && { principal }) } as const] : []),
       ...bind(state),
@@ -139,11 +149,12 @@ export async function startRun(
         runId,
         input,
         maxSteps,
+        ...(earlierSteps > 0 && { earlierSteps }),
         ...(principal && { principal }),
         ...(agent !== undefined && { agent }),
         ...(instructions !== state.instructions && { instructions }),
       },
     ];
   });
-  return runner;
+  return operation;
 }

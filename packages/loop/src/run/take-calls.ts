@@ -1,21 +1,25 @@
 import { checkCall, runCalls } from '../call/call-path.js';
-import type { CallSite } from '../call/call-site.js';
-import { isVerdictCurrent, type CheckedCall, type ClearedCall } from '../call/claim.js';
+import type { CheckedCall, ClearedCall } from '../call/claim.js';
 import { findTool } from '../call/resolve.js';
-import { checksTimedOut, type Verdict } from '../call/verdict.js';
-import type { Refusal } from '../gates/gate.js';
+import { setAside } from '../call/set-aside.js';
+import { checksTimedOut, type Stopped, type Verdict } from '../call/verdict.js';
 import type { Waiting } from '../gates/request-approval.js';
-import type { NewEvent } from '../log/log-event.js';
 import { race } from '../ports/race.js';
-import { phaseOf, refusalOf, type CallState } from '../state/call.js';
+import { phaseOf, type CallState } from '../state/call.js';
+import { isReady } from '../state/next-step.js';
 import { openCalls } from '../state/session.js';
 import { checkSpan } from '../views/spans.js';
+import { needsOtherWorker } from './other-workers.js';
 import type { SessionRunner } from './session-runner.js';
 
 /** Takes the calls in one phase down the call path, in order. It returns early if another process gets ahead. */
 export async function takeCalls(runner: SessionRunner, phase: 'proposed' | 'approved'): Promise<void> {
   // Copies, because the journal's own move on while checks are awaited.
-  const calls = openCalls(runner.state, phase).map((call) => ({ call: { ...call }, seen: call.history.length }));
+  const now = runner.services.clock.now();
+  const ready = openCalls(runner.state, phase).filter(
+    (call) => !call.deferred || isReady(call, now, runner.outlook(now)),
+  );
+  const calls = ready.map((call) => ({ call: { ...call }, seen: call.history.length }));
   const judged = new Map<string, CheckedCall>();
   const judge = async ({ call, seen }: (typeof calls)[number]): Promise<CheckedCall | undefined> => {
     const { effects } = runner.state;
@@ -39,11 +43,13 @@ export async function takeCalls(runner: SessionRunner, phase: 'proposed' | 'appr
     if (openCalls(runner.state, 'running').length > 0) return;
     if (phaseOf(runner.state.calls[one.call.id]!) !== phase) continue;
     const isReader = findTool(runner.services.registry, one.call)?.spec.readOnly === true;
-    if (!isReader && !(await runReaders())) return;
+    const canJoin = isReader && readers.length < runner.services.limits.maxParallelCalls;
+    if (!canJoin && !(await runReaders())) return;
     const next = await judge(one);
     if (!next) return;
+    if (phase === 'approved') runner.tried.add(one.call.id);
     if (next.verdict.kind !== 'run') {
-      if (!(await setAside(runner, [next as CheckedCall<Waiting | Refusal>]))) return;
+      if (!(await setAside(runner, [next as CheckedCall<Waiting | Stopped>]))) return;
     } else if (isReader) readers.push(next as ClearedCall);
     else {
       if (!(await runCalls(runner, [next as ClearedCall]))) return;
@@ -55,15 +61,16 @@ export async function takeCalls(runner: SessionRunner, phase: 'proposed' | 'appr
 }
 
 /** The verdict on a call, or undefined if the caller gave up first. */
-async function checkInTime(site: CallSite, call: CallState): Promise<Verdict | undefined> {
-  const { traced, clock, limits } = site.services;
-  const checking = traced(
+async function checkInTime(runner: SessionRunner, call: CallState): Promise<Verdict | undefined> {
+  const { services } = runner;
+  if (runner.operation.isWorker && needsOtherWorker(services, call)) return { kind: 'defer', cause: 'tool_missing' };
+  const checking = services.traced(
     () => checkSpan(call),
-    () => checkCall(site, call),
+    () => checkCall(runner, call),
   );
-  const first = await race(clock, checking, limits.checkTimeoutMs, site.halt);
+  const first = await race(services.clock, checking, services.limits.checkTimeoutMs, runner.halt);
   if (first === 'cancelled') return undefined;
-  return first === 'timeout' ? checksTimedOut(site.services) : first.value;
+  return first === 'timeout' ? checksTimedOut(services, call) : first.value;
 }
 
 function mayAsk({ services }: SessionRunner, call: CallState): boolean {
@@ -71,31 +78,4 @@ function mayAsk({ services }: SessionRunner, call: CallState): boolean {
     services.options.policy !== undefined ||
     (findTool(services.registry, call)?.spec.approval.kind ?? 'never') !== 'never'
   );
-}
-
-/** Records the calls that will not run now: each waits or is refused. False if every verdict is out of date. */
-function setAside(
-  { services, journal }: SessionRunner,
-  calls: readonly CheckedCall<Waiting | Refusal>[],
-): Promise<boolean> {
-  return journal.commit((state, now) => {
-    const events = calls
-      .filter((one) => isVerdictCurrent(state, one))
-      .map(({ call, verdict }): NewEvent => {
-        if (verdict.kind === 'refuse') return refusalOf(call, verdict.outcome);
-        // A call that has started once is past asking: nobody could say what they were approving.
-        if (call.started)
-          return refusalOf(call, {
-            status: 'denied',
-            reason: 'changed',
-            text: 'This call now needs approval. Send it again.',
-          });
-        const { request, expiresInMs } = verdict;
-        return services.signer.sign(
-          expiresInMs === undefined ? request : { ...request, expiresAt: now + expiresInMs },
-          now,
-        );
-      });
-    return events.length > 0 ? events : undefined;
-  });
 }

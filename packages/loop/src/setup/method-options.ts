@@ -23,6 +23,8 @@ const METHODS = {
   'audit.prune': ['olderThan'],
 };
 
+export type Method = keyof typeof METHODS;
+
 /** Were one of these ignored, someone would see more, or a call would run in another way or once more, than was meant. */
 const RESTRICTING = new Set(['principal', 'agent', 'sessionId', 'sandbox', 'key', 'for', 'tenant', 'edit']);
 
@@ -38,6 +40,6 @@ const CHECKS = new Map(
 );
 
 /** Throws for a near miss of an option that restricts access, and warns once of any other unknown option. */
-export function checkMethodOptions(method: keyof typeof METHODS, options: unknown): void {
+export function checkMethodOptions(method: Method, options: unknown): void {
   if (isObject(options)) CHECKS.get(method)!(options);
 }

@@ -1,9 +1,11 @@
 import type { Principal } from '@countersign/core';
 import type {
+  CallDeferred,
   CallDelegated,
   CallEvent,
   CallLost,
   CallStarted,
+  DeferralCause,
   Logged,
   NewEvent,
   Outcome,
@@ -23,10 +25,16 @@ export interface CallState extends ApprovalState {
   readonly proposedAt: number;
   readonly history: Logged<CallEvent>[];
   /** The latest attempt. */
-  started?: Logged<CallStarted>;
+  started?: Logged<CallStarted> | undefined;
   lost?: Logged<CallLost> | undefined;
+  /** The attempt before it, which is the latest again if the claim is taken back. */
+  previous?: Pick<CallState, 'started' | 'lost'> | undefined;
+  /** Why it did not run when it was last tried. */
+  deferred?: Logged<CallDeferred> | undefined;
   delegated?: CallDelegated;
-  outcome?: Outcome;
+  outcome?: Outcome | undefined;
+  /** A late success has contradicted an operator, and nobody has settled it since. */
+  isDisputed?: boolean;
   /** The model has been shown a result for it, so anything newer reaches the model as a notice. */
   told?: true;
 }
@@ -37,6 +45,7 @@ export type Phase = 'proposed' | 'pending' | 'approved' | 'running' | 'delegated
 export function phaseOf(call: CallState): Phase {
   if (call.outcome) return 'ended';
   if (call.delegated) return 'delegated';
+  if (call.isDisputed) return 'unknown';
   if (call.started && !call.lost) return 'running';
   if (call.lost && !call.lost.retry) return 'unknown';
   if (!call.request) return 'proposed';
@@ -81,4 +90,14 @@ export function refusalOf(call: CallState, outcome: Outcome): NewEvent {
   return mayHaveActed(call)
     ? { type: 'call.lost', callId: call.id, cause: 'crash' }
     : { type: 'call.finished', callId: call.id, outcome };
+}
+
+/** Whether this very claim is the call's latest, whatever has become of it. */
+export const isClaimedBy = (call: CallState | undefined, { claimId }: CallStarted): call is CallState =>
+  call?.started !== undefined && call.started.claimId === claimId;
+
+export function deferralsOf({ history }: CallState, cause?: DeferralCause): Logged<CallDeferred>[] {
+  return history.filter(
+    (event): event is Logged<CallDeferred> => event.type === 'call.deferred' && (!cause || event.cause === cause),
+  );
 }

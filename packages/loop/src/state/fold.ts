@@ -1,24 +1,18 @@
 import { CountersignError, type Usage } from '@countersign/core';
 import { deepFreeze } from '@countersign/core/internal';
-import {
-  LOG_FORMAT,
-  type CallEvent,
-  type CallProposed,
-  type Logged,
-  type NewEvent,
-  type Outcome,
-  type StateChanges,
-} from '../log/log-event.js';
+import { LOG_FORMAT, type Logged, type NewEvent, type StateChanges } from '../log/log-event.js';
 import { foldApproval } from './approval.js';
-import { mayHaveActed, type CallState } from './call.js';
+import { mayHaveActed } from './call.js';
+import { addCall, callOf, endCall, reopenCall, requireCall } from './change-calls.js';
 import { noticeOf, pendingMessages, textOf } from './messages.js';
 import { callsIn, newRun, type SessionState } from './session.js';
 
 type Folds = { [Event in NewEvent as Event['type']]: (state: SessionState, event: Logged<Event>) => void };
 
 const FOLDS: Folds = {
-  'session.opened'(state, { kind, principal, keyed, parent }) {
+  'session.opened'(state, { kind, principal, keyed, parent, parentState }) {
     state.parent = parent;
+    state.parentState = parentState;
     state.kind = kind;
     state.keyed = keyed === true;
     state.principal = deepFreeze(principal);
@@ -31,15 +25,22 @@ const FOLDS: Folds = {
   },
   'run.started'(state, event) {
     state.run = newRun(event.runId, event.agent, event.maxSteps, [...state.open]);
+    state.run.steps -= event.earlierSteps ?? 0;
     state.principal = deepFreeze(event.principal);
     state.instructions = event.instructions ?? state.instructions;
     state.queued.push({ role: 'user', text: event.input });
     state.unanswered = 'user';
     state.revision++;
   },
-  'run.stopped'(state, { reason }) {
+  'run.stopped'(state, { reason, retryAt }) {
     state.run.stopped = reason;
+    state.run.retryAt = retryAt;
+    if (reason === 'model_failed') state.run.failures++;
+    state.lease = undefined;
     state.revision++;
+  },
+  'lease.changed'(state) {
+    state.lease = undefined;
   },
   'model.replied'(state, { parts, usage, unreadable, at }) {
     const { run } = state;
@@ -47,12 +48,15 @@ const FOLDS: Folds = {
     state.messages.push({ role: 'assistant', parts });
     for (const call of callsIn(state, state.turn)) call.told = true;
     // An outcome that arrives after the run's last word starts a new stretch of work, with its own step budget.
-    run.steps = state.turn.length === 0 && state.unanswered === 'notice' ? 1 : run.steps + 1;
+    run.steps = state.turn.length === 0 && (state.unanswered ?? 'user') !== 'user' ? 1 : run.steps + 1;
     state.turn = [];
     state.queued = [];
     state.unanswered = undefined;
     state.revision++;
+    state.lease = undefined;
     run.stopped = undefined;
+    run.retryAt = undefined;
+    run.failures = 0;
     run.text = textOf(parts);
     if (usage) run.usage = sum(run.usage, usage);
     for (const part of parts) {
@@ -66,8 +70,22 @@ const FOLDS: Folds = {
   'approval.decided': (state, event) => foldApproval(callOf(state, event), event),
   'call.started'(state, event) {
     const call = callOf(state, event);
+    call.previous = call.started && { started: call.started, lost: call.lost };
     call.started = event;
     call.lost = undefined;
+    call.deferred = undefined;
+  },
+  'call.extended'(state, { callId, deadline }) {
+    const call = requireCall(state, callId);
+    call.started = { ...call.started!, deadline };
+  },
+  'call.deferred'(state, event) {
+    const call = callOf(state, event);
+    call.deferred = event;
+    if (event.cause !== 'not_started') return;
+    call.started = call.previous?.started;
+    call.lost = call.previous?.lost;
+    call.previous = undefined;
   },
   'call.lost'(state, event) {
     const call = callOf(state, event);
@@ -78,9 +96,11 @@ const FOLDS: Folds = {
   },
   'call.delegated'(state, event) {
     callOf(state, event).delegated = event;
+    if (event.state) changeValues(state, event.state);
   },
   'call.finished'(state, event) {
     if (!endCall(state, callOf(state, event), event.outcome)) return;
+    for (const key of event.rejected ?? []) state.run.rejectedBelow.push(key);
     if (event.spent) {
       state.run.steps += event.spent.steps;
       state.run.usage = sum(state.run.usage, event.spent.usage);
@@ -90,6 +110,7 @@ const FOLDS: Folds = {
   'call.settled'(state, event) {
     endCall(state, callOf(state, event), event.outcome);
   },
+  'call.disputed': (state, event) => reopenCall(state, callOf(state, event)),
 };
 
 /** Applies the next event of the log. */
@@ -102,6 +123,7 @@ export function fold(state: SessionState, event: Logged): void {
     );
   }
   (FOLDS[event.type] as (state: SessionState, event: Logged) => void)(state, event);
+  if (event.lease) state.lease = event.lease;
   state.version++;
 }
 
@@ -117,50 +139,4 @@ function sum(a: Usage, b: Usage): Usage {
     outputTokens: a.outputTokens + b.outputTokens,
     totalTokens: a.totalTokens + b.totalTokens,
   };
-}
-
-function addCall(
-  state: SessionState,
-  proposed: Pick<CallProposed, 'callId' | 'name' | 'arguments'>,
-  unreadable: string | undefined,
-  agent: string | undefined,
-  proposedAt: number,
-): void {
-  const { callId: id, name, arguments: text } = proposed;
-  const call = {
-    id,
-    name,
-    arguments: text,
-    unreadable,
-    requester: state.principal,
-    agent,
-    sandbox: state.sandbox?.name,
-    proposedAt,
-    history: [],
-  };
-  state.calls[id] = call;
-  state.callCount++;
-  state.open.push(id);
-  state.turn.push(id);
-  state.run.callIds.push(id);
-}
-
-function callOf(state: SessionState, event: Logged<CallEvent>): CallState {
-  const call = state.calls[event.callId];
-  if (!call)
-    throw new CountersignError('changed', `The log of session ${state.id} is damaged: ${event.type} has no call.`);
-  call.history.push(event);
-  return call;
-}
-
-function endCall(state: SessionState, call: CallState, outcome: Outcome): boolean {
-  if (call.outcome) return false;
-  call.outcome = outcome;
-  state.open.splice(state.open.indexOf(call.id), 1);
-  if (mayHaveActed(call)) state.effects++;
-  state.revision++;
-  if (call.told) state.queued.push(noticeOf(call));
-  // Someone is waiting to hear how an approval or a delegated task ended. Any other late result keeps until the user writes.
-  if (call.told && (call.request ?? call.delegated)) state.unanswered ??= 'notice';
-  return true;
 }

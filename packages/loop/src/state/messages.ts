@@ -5,7 +5,15 @@ import { callsIn, type SessionState } from './session.js';
 
 const WAITS = 'This call has not run. It waits for approval; do not send it again. Its outcome will be reported.';
 
-const NO_OUTCOME: Record<Exclude<Phase, 'ended'>, string> = {
+const DEFERRED = 'This call is approved, but could not be started yet. It will be tried again; do not send it again.';
+const DISPUTED =
+  'An operator had found that this call did not take effect, but the tool has since reported that it did. ' +
+  'Do not send it again. Tell the user that it needs checking.';
+const DISPUTED_BELOW =
+  'An operator had found that a call made for this task did not take effect, but its tool has since reported that it did. ' +
+  'Do not send the task again. Tell the user that it needs checking.';
+
+export const NO_OUTCOME: Record<Exclude<Phase, 'ended'>, string> = {
   proposed: 'This call has not started yet.',
   pending: WAITS,
   approved: WAITS,
@@ -26,8 +34,13 @@ const MAX_EDIT_CHARS = 500;
 export function contentOf(call: CallState, hide?: InputHider): string {
   const { outcome } = call;
   const note = editNote(call, hide);
-  if (!outcome) return note + NO_OUTCOME[phaseOf(call) as keyof typeof NO_OUTCOME];
+  if (!outcome) return note + standingOf(call);
   return note + (outcome.status === 'ok' ? (outcome.shown ?? outcome.text) : outcome.text);
+}
+
+function standingOf(call: CallState): string {
+  if (call.isDisputed) return call.delegated ? DISPUTED_BELOW : DISPUTED;
+  return call.deferred ? DEFERRED : NO_OUTCOME[phaseOf(call) as keyof typeof NO_OUTCOME];
 }
 
 function editNote({ request, decision }: CallState, hide: InputHider | undefined): string {

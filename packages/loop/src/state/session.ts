@@ -1,5 +1,5 @@
 import type { JsonObject, Message, Principal, Usage } from '@countersign/core';
-import type { SandboxBound, SessionOpened, StopReason } from '../log/log-event.js';
+import type { Lease, SandboxBound, SessionOpened, StateChanges, StopReason } from '../log/log-event.js';
 import { phaseOf, type CallState, type Phase } from './call.js';
 
 export interface RunState {
@@ -12,6 +12,12 @@ export interface RunState {
   text: string;
   usage: Usage;
   stopped: StopReason | undefined;
+  /** Model requests that have failed since the last reply. */
+  failures: number;
+  /** When workers ask the model again. */
+  retryAt: number | undefined;
+  /** The keys of the requests that were rejected in its child sessions. */
+  readonly rejectedBelow: string[];
 }
 
 /** The fold of a session's log. It is plain JSON, and holds each call once, so that it can be stored as a snapshot. */
@@ -22,7 +28,9 @@ export interface SessionState {
   kind: 'run' | 'call';
   keyed: boolean;
   parent: SessionOpened['parent'];
+  parentState: StateChanges | undefined;
   hasReported: boolean;
+  lease: Lease | undefined;
   sandbox: Omit<SandboxBound, 'type'> | undefined;
   /** The owner, as of the latest run. */
   principal: Principal | undefined;
@@ -42,17 +50,29 @@ export interface SessionState {
   /** User messages and notices since that reply. */
   queued: Message[];
   /** What in `queued` calls for an answer. */
-  unanswered: 'user' | 'notice' | undefined;
+  unanswered: 'user' | 'notice' | 'dispute' | undefined;
   /** Changes whenever what the model would be shown does. */
   revision: number;
   /** Changes whenever a call that may have had an effect stops running. */
   effects: number;
 }
 
-const NO_USAGE: Usage = Object.freeze({ inputTokens: 0, outputTokens: 0, totalTokens: 0 });
+export const NO_USAGE: Usage = Object.freeze({ inputTokens: 0, outputTokens: 0, totalTokens: 0 });
 
 export function newRun(id: string, agent: string | undefined, maxSteps: number, callIds: string[]): RunState {
-  return { id, agent, maxSteps, callIds, steps: 0, text: '', usage: NO_USAGE, stopped: undefined };
+  return {
+    id,
+    agent,
+    maxSteps,
+    callIds,
+    steps: 0,
+    text: '',
+    usage: NO_USAGE,
+    stopped: undefined,
+    failures: 0,
+    retryAt: undefined,
+    rejectedBelow: [],
+  };
 }
 
 export function emptyState(id: string): SessionState {
@@ -62,7 +82,9 @@ export function emptyState(id: string): SessionState {
     kind: 'call',
     keyed: false,
     parent: undefined,
+    parentState: undefined,
     hasReported: false,
+    lease: undefined,
     sandbox: undefined,
     principal: undefined,
     instructions: '',
@@ -91,4 +113,8 @@ export function openCalls(state: SessionState, phase?: Phase): CallState[] {
 /** The approved call of unknown outcome that holds the session, if there is one. */
 export function parkedOn(state: SessionState): CallState | undefined {
   return openCalls(state, 'unknown').find((call) => call.request);
+}
+
+export function isLeasedToAnother({ lease }: SessionState, holder: string | undefined, now: number): boolean {
+  return lease !== undefined && lease.holder !== holder && lease.until > now;
 }

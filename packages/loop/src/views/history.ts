@@ -7,7 +7,17 @@ import type { Redactor } from './redaction.js';
 
 /** One thing that happened to a call. */
 export interface HistoryEntry {
-  readonly type: 'proposed' | 'requested' | Decision | 'started' | 'delegated' | 'interrupted' | 'finished' | 'settled';
+  readonly type:
+    | 'proposed'
+    | 'requested'
+    | Decision
+    | 'started'
+    | 'delegated'
+    | 'interrupted'
+    | 'finished'
+    | 'settled'
+    | 'deferred'
+    | 'disputed';
   /** ISO time. */
   readonly at: string;
   readonly by?: Principal;
@@ -23,7 +33,7 @@ export interface HistoryEntry {
   /** An operator's finding. */
   readonly happened?: boolean;
   readonly status?: 'ok' | 'error' | 'denied';
-  /** The error code, or the reason for a denial. */
+  /** The error code, or the reason for a denial or a deferral. */
   readonly code?: string;
   readonly content?: string;
 }
@@ -62,6 +72,10 @@ function entryOf(event: CallEvent, call: CallState): Omit<HistoryEntry, 'at'> {
       };
     case 'call.delegated':
       return { type: 'delegated', childSessionId: event.childId };
+    case 'call.deferred':
+      return { type: 'deferred', code: event.cause };
+    case 'call.disputed':
+      return { type: 'disputed' };
     case 'call.lost':
       return { type: 'interrupted', cause: event.cause };
     case 'call.finished':

@@ -1,6 +1,6 @@
 import type { JsonObject, Progress, Usage } from '@countersign/core';
 import { cloneJson } from '@countersign/core/internal';
-import type { Logged, StopReason } from '../log/log-event.js';
+import type { CallDisputed, CallFinished, CallLost, CallSettled, Logged, StopReason } from '../log/log-event.js';
 import { finalInput, type CallState } from '../state/call.js';
 import { contentOf } from '../state/messages.js';
 import { callsIn, type SessionState } from '../state/session.js';
@@ -72,9 +72,11 @@ export function publicEventsOf(event: Logged, state: SessionState, mayShow: MayS
       ];
     case 'call.delegated':
       return [{ type: 'call.delegated', ...ofCall, agent: event.agent, childSessionId: event.childId }];
+    case 'call.extended':
+    case 'call.deferred':
+      return [];
     default: {
-      const isNews = event.type === 'call.lost' ? !event.retry : event.outcome === call.outcome;
-      if (!isNews) return [];
+      if (!isNews(event, call)) return [];
       const { value, error, ...rest } = callResultOf(call);
       const shown = {
         content: hide.echoes(contentOf(call, hide)),
@@ -84,6 +86,11 @@ export function publicEventsOf(event: Logged, state: SessionState, mayShow: MayS
       return [{ type: 'call.finished', ...ofCall, result: { ...rest, ...shown } as CallResult }];
     }
   }
+}
+
+function isNews(event: CallLost | CallFinished | CallSettled | CallDisputed, call: CallState): boolean {
+  if (event.type === 'call.disputed') return !call.delegated;
+  return event.type === 'call.lost' ? !event.retry : event.outcome === call.outcome;
 }
 
 /** Before validation a secret may be anywhere in the text, under a misspelt key or a misspelt tool. */

@@ -13,9 +13,9 @@ interface Rest {
 }
 
 /** Works from the store's own index of due sessions. Rejects if the store cannot be read at all. */
-export async function pollStore(services: PollServices, work: QueueClient): Promise<Stop> {
+export async function pollStore(services: PollServices, client: QueueClient): Promise<Stop> {
   await services.store.listDue(services.clock.now(), 1);
-  const poller = new Poller(services, work);
+  const poller = new Poller(services, client);
   return () => poller.stop();
 }
 
@@ -31,7 +31,7 @@ class Poller {
 
   constructor(
     private readonly services: PollServices,
-    private readonly work: QueueClient,
+    private readonly client: QueueClient,
   ) {
     services.announcer.dueListeners.add(this.onDue);
     this.wake(this.services.clock.now());
@@ -63,22 +63,22 @@ class Poller {
   private setTimer(): void {
     if (this.isStopped) return;
     this.stopTimer?.();
-    const delay = Math.max(0, Math.min(this.wakeAt - this.services.clock.now(), this.work.pollIntervalMs));
+    const delay = Math.max(0, Math.min(this.wakeAt - this.services.clock.now(), this.client.pollIntervalMs));
     this.stopTimer = this.services.clock.setTimer(delay, () => {
       // A timer can fire a moment before the clock shows its time.
       if (this.wakeAt <= this.services.clock.now()) this.wakeAt = Infinity;
       this.polling = this.poll()
-        .catch((error: unknown) => this.work.reportOutage(error))
+        .catch((error: unknown) => this.client.reportOutage(error))
         .finally(() => {
           this.polling = undefined;
-          this.wakeAt = Math.min(this.wakeAt, this.services.clock.now() + this.work.pollIntervalMs);
+          this.wakeAt = Math.min(this.wakeAt, this.services.clock.now() + this.client.pollIntervalMs);
           this.setTimer();
         });
     });
   }
 
   private async poll(): Promise<void> {
-    const { concurrency } = this.work;
+    const { concurrency } = this.client;
     if (this.running.size >= concurrency) return;
     // Resting sessions are the earliest due, so the listing must reach past them.
     const limit = concurrency + this.resting.size;
@@ -101,12 +101,12 @@ class Poller {
   }
 
   private async resume(sessionId: string, failures: number): Promise<void> {
-    const hasFailed = (await this.work.resume(sessionId)) !== undefined;
+    const hasFailed = (await this.client.resume(sessionId)).errorId !== undefined;
     const isWoken = this.woken.delete(sessionId);
     const now = this.services.clock.now();
     const rest = hasFailed
       ? { failures: failures + 1, until: now + Math.min(FIRST_RETRY_MS * 2 ** failures, MAX_RETRY_MS) }
-      : { failures: 0, until: isWoken ? now : now + this.work.pollIntervalMs };
+      : { failures: 0, until: isWoken ? now : now + this.client.pollIntervalMs };
     this.resting.set(sessionId, rest);
     this.running.delete(sessionId);
     this.wake(now);

@@ -3,7 +3,7 @@ import { checkOptions, is, LONGEST_TIMER_MS, type OptionRules } from '@countersi
 import { QUEUE, type Queue, type Stop } from '../ports/queue.js';
 import { servicesOf, type ToolRuntime } from '../runtime.js';
 import { pollStore } from './poll-store.js';
-import { workOf } from './work.js';
+import { createQueueClient } from './queue-client.js';
 
 export interface WorkerOptions {
   /** How many sessions are carried on at once. Default: 10. */
@@ -30,11 +30,11 @@ export async function startWorker(runtime: ToolRuntime, options: WorkerOptions =
   const services = servicesOf(runtime);
   checkOptions('startWorker', options, RULES, { code: 'invalid_setup', warnUnlessNear: [] });
   const { concurrency = 10, pollIntervalMs = 1000 } = options;
-  const work = workOf(runtime, services, { concurrency, pollIntervalMs });
+  const client = createQueueClient(services, { concurrency, pollIntervalMs });
   const queue = (services.store as { [QUEUE]?: Queue })[QUEUE] ?? ((client) => pollStore(services, client));
 
   if (services.lifecycle.isClosed) throw new CountersignError('closed', 'startWorker: this runtime is closed.');
-  const starting = queue(work);
+  const starting = queue(client);
   let stopping: Promise<void> | undefined;
   const stop: Stop = () =>
     (stopping ??= starting

@@ -8,7 +8,9 @@ import type { Visit } from './service.js';
 interface Entry {
   /** For `runtime.call`. Random, so that a ledger which was pruned never leads back to a finished call. */
   readonly key: string;
-  /** Set once the call waits. */
+  /** Set once the call waits, or has been delegated. */
+  readonly sessionId?: string;
+  /** The request that the call waits for, which may be in a child session. */
   readonly ticket?: string;
   /** Set once the caller has been asked to confirm. Their answer must bring it back. */
   readonly challenge?: string;
@@ -17,6 +19,10 @@ interface Entry {
 interface Row extends StoredEvent {
   readonly entry: Entry;
 }
+
+/** An entry of format 1 has only its ticket, which begins with the session's id. */
+const isOf = (entry: Entry | undefined, sessionId: string): entry is Entry =>
+  entry?.sessionId === sessionId || entry?.ticket?.startsWith(`${sessionId}.`) === true;
 
 const MAX_REMEMBERED = 1000;
 
@@ -29,6 +35,8 @@ const lengths = new WeakMap<Store, Map<string, number>>();
  */
 export class Ledger {
   private readonly id: string;
+  /** As last read or written. */
+  private latest: Entry | undefined;
   private readonly store: Store;
 
   constructor({ host, principal, agent }: Visit, name: string, argumentsJson: string) {
@@ -47,9 +55,31 @@ export class Ledger {
     return (await this.update((entry) => entry ?? { key: randomUUID() }))!;
   }
 
-  /** Notes that the call under `key` waits. */
-  async hold(key: string, ticket: string): Promise<void> {
-    await this.update((entry) => (entry?.key === key && entry.ticket !== ticket ? { key, ticket } : entry));
+  /** Whether the ledger led to this session when it was last read. */
+  leadsTo(sessionId: string): boolean {
+    return isOf(this.latest, sessionId);
+  }
+
+  /** The latest ticket that was given out for this session. */
+  ticketOf(sessionId: string): string | undefined {
+    return isOf(this.latest, sessionId) ? this.latest.ticket : undefined;
+  }
+
+  /** Notes the session that the call under `key` has made. */
+  async hold(key: string, sessionId: string): Promise<void> {
+    await this.update((entry) => (entry?.key === key && !isOf(entry, sessionId) ? { key, sessionId } : entry));
+  }
+
+  /** Makes repeats lead to a call that was made without a key, unless they lead to another already. */
+  async adopt(sessionId: string): Promise<void> {
+    await this.update((entry) => ((entry?.sessionId ?? entry?.ticket) ? entry : { key: randomUUID(), sessionId }));
+  }
+
+  /** Notes what the session waits for now. */
+  async noteTicket(sessionId: string, ticket: string): Promise<void> {
+    await this.update((entry) =>
+      isOf(entry, sessionId) && entry.ticket !== ticket ? { key: entry.key, sessionId, ticket } : entry,
+    );
   }
 
   /** The challenge for a ticket, unless the ledger has moved on from it. */
@@ -61,8 +91,10 @@ export class Ledger {
   }
 
   /** Makes the next repeat a new call, unless another request has done so already. */
-  async release(isDone: (entry: Entry) => boolean): Promise<void> {
-    await this.update((entry) => (entry && isDone(entry) ? { key: randomUUID() } : entry));
+  async release(call: { readonly key: string } | { readonly sessionId: string }): Promise<void> {
+    const isDone = (entry: Entry | undefined): boolean =>
+      'key' in call ? entry?.key === call.key : isOf(entry, call.sessionId);
+    await this.update((entry) => (isDone(entry) ? { key: randomUUID() } : entry));
   }
 
   private async update(change: (entry: Entry | undefined) => Entry | undefined): Promise<Entry | undefined> {
@@ -71,9 +103,9 @@ export class Ledger {
       const entry = change(before);
       if (!entry || entry === before) return before;
       const row: Row = { v: 1, type: 'mcp.entry', at: Date.now(), entry };
-      // While a ticket is out, the ledger is unfinished, which keeps it from being pruned.
-      const index = { at: row.at, dueAt: null, finished: !entry.ticket, keyed: false, calls: [] };
-      if (await this.store.append(this.id, length, [row], index)) return entry;
+      // While a call is open, the ledger is unfinished, which keeps it from being pruned.
+      const index = { at: row.at, dueAt: null, finished: !entry.ticket && !entry.sessionId, keyed: false, calls: [] };
+      if (await this.store.append(this.id, length, [row], index)) return (this.latest = entry);
     }
   }
 
@@ -83,6 +115,7 @@ export class Ledger {
     const skipped = (known.get(this.id) ?? 1) - 1;
     const rows = (await this.store.read(this.id, skipped)) as readonly Row[];
     known.delete(this.id);
+    this.latest = rows.at(-1)?.entry;
     if (rows.length === 0) return skipped > 0 ? this.read() : { entry: undefined, length: 0 };
     if (known.size >= MAX_REMEMBERED) known.delete(known.keys().next().value!);
     known.set(this.id, skipped + rows.length);

@@ -12,10 +12,18 @@ export function mayWait({ host }: Service, spec: ToolSpec): boolean {
   return host.hasPolicy || layersOf(spec.approval).some(({ kind }) => kind !== 'never');
 }
 
+/** Any handler can delegate, so a call that needs no approval itself may still come to wait in a child session. */
+export function childMayWait(service: Service, spec: ToolSpec): boolean {
+  return !spec.readOnly && service.host.delegateSpecs().some((delegated) => mayWait(service, delegated));
+}
+
 export async function listTools(visit: Visit): Promise<Tool[]> {
   const specs = await offeredTools(visit);
   const tools = specs.map(toolOf);
-  return specs.some((spec) => mayWait(visit, spec)) ? [...tools, statusToolOf(visit)] : tools;
+  const writer = specs.find(({ readOnly }) => !readOnly);
+  const hasTickets =
+    specs.some((spec) => mayWait(visit, spec)) || (writer !== undefined && childMayWait(visit, writer));
+  return hasTickets ? [...tools, statusToolOf(visit)] : tools;
 }
 
 function toolOf({

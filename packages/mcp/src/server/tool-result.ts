@@ -8,8 +8,13 @@ export const isOver = ({ status }: CallResult): boolean => status === 'ok' || st
 export const failure = (text: string): CallToolResult => ({ content: [{ type: 'text', text }], isError: true });
 
 /** Whatever is not the tool's output is an error: a client holds any other result to the output schema. */
-export function toolResultOf(result: CallResult, spec: ToolSpec, statusTool: string): CallToolResult {
-  const { status, content, value, approvalId: ticket } = result;
+export function toolResultOf(
+  result: CallResult,
+  spec: ToolSpec,
+  statusTool: string,
+  ticket: string | undefined = result.approvalId,
+): CallToolResult {
+  const { status, content, value } = result;
   const _meta = { 'countersign/status': status, ...(ticket && { 'countersign/ticket': ticket }) };
   if (status === 'ok') {
     const isStructured = spec.outputSchema !== undefined || isObject(value);
@@ -19,4 +24,11 @@ export function toolResultOf(result: CallResult, spec: ToolSpec, statusTool: str
   const state = status === 'waiting' ? 'This call has not run. It waits for approval.' : content;
   const message = `${state} Call ${statusTool} with this ticket later to get its outcome.`;
   return { ...failure(JSON.stringify({ status, ticket, message })), _meta };
+}
+
+/** For a ticket whose holder's access could not be checked. It says nothing of how the call stands. */
+export function notCheckedYet(ticket: string, statusTool: string, errorId: string): CallToolResult {
+  const message = `Your access could not be checked (error id ${errorId}). Do not send the call again. Call ${statusTool} with this ticket later.`;
+  const _meta = { 'countersign/status': 'waiting', 'countersign/ticket': ticket };
+  return { ...failure(JSON.stringify({ status: 'waiting', ticket, message })), _meta };
 }

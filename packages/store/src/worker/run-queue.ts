@@ -8,7 +8,7 @@ import type { PostgresHandle } from '../postgres-handle.js';
 import { installQueue, TASK } from './install-queue.js';
 import { QueueConnections } from './queue-connections.js';
 import { queueSchemaOf } from './schedule-job.js';
-import { sweepQueue } from './sweep-queue.js';
+import { rescheduleJob, sweepQueue } from './sweep-queue.js';
 
 type Graphile = typeof GraphileWorker;
 
@@ -64,7 +64,11 @@ async function runTasks(
   });
   const connections = new QueueConnections(pool, (error) => onFailure(error));
   const resume: GraphileWorker.Task = async (payload) => {
-    const errorId = await work.resume((payload as { sessionId: string }).sessionId);
+    const { sessionId } = payload as { sessionId: string };
+    const { errorId, isLeftToOthers } = await work.resume(sessionId);
+    // Workers poll in a fixed order, so only a random delay gives each its chance at the session.
+    if (isLeftToOthers)
+      await rescheduleJob(pool, shared.schema!, sessionId, Date.now() + Math.random() * 2 * work.pollIntervalMs);
     // The queue stores this message, so it holds nothing of the session's.
     if (errorId) throw new Error(`See onError for ${errorId}.`);
   };

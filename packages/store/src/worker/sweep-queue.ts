@@ -35,3 +35,8 @@ export async function sweepQueue(pool: Pool, schema: string, { lockedBefore, due
   );
   return rows.length === BATCH;
 }
+
+/** Puts back the job of a session that is still due. `queue` is the queue's own schema. */
+export async function rescheduleJob(pool: Pool, queue: string, sessionId: string, at: number): Promise<void> {
+  await pool.query(`select ${quote(queue)}.${SCHEDULE_FUNCTION}($1, $2)`, [sessionId, at]);
+}

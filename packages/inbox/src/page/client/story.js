@@ -23,6 +23,8 @@ const EVENTS = {
   delegated: () => ['Handed to another agent'],
   interrupted: ({ cause }) => ['Interrupted', CAUSES[cause] && `: ${CAUSES[cause]}`],
   finished: ({ status }) => ENDINGS[status] ?? 'Finished',
+  deferred: () => 'Could not start. It stays approved, and will be tried again',
+  disputed: () => 'The tool reported success after all. It needs checking again',
   settled: (entry) => ['Checked', by(entry), entry.happened ? ': it happened' : ': it did not happen'],
 };
 

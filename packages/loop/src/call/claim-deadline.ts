@@ -1,0 +1,48 @@
+import type { Journal } from '../journal/journal.js';
+import type { Needs } from '../setup/services.js';
+import { isClaimedBy, phaseOf } from '../state/call.js';
+import type { SessionState } from '../state/session.js';
+import { timeoutOf, type ClaimedCall } from './claim.js';
+import { errorContextOf } from './mask-error.js';
+
+/** How much of a handler's time may have gone by in the log before it starts. */
+const MAX_SHARE_LOST = 0.25;
+const MAX_EXTENSIONS = 3;
+
+/**
+ * A handler's time begins when it starts, but the deadline that other processes go by was set before the claim
+ * committed. After a slow commit it is moved. False if the handler must not start: others may call it unknown at any
+ * moment, or already have.
+ */
+export async function secureDeadline(
+  { clock, limits, report }: Needs<'clock' | 'limits' | 'report'>,
+  journal: Journal,
+  claimed: ClaimedCall,
+): Promise<boolean> {
+  const { call, started } = claimed;
+  const timeoutMs = timeoutOf(claimed, limits);
+  const deadlineIn = ({ calls }: SessionState): number | undefined => {
+    const latest = calls[call.id];
+    return isClaimedBy(latest, started) && phaseOf(latest) === 'running' ? latest.started!.deadline : undefined;
+  };
+  let allowanceMs = 0;
+  for (let extensions = 0; ; extensions++) {
+    const deadline = deadlineIn(journal.state);
+    if (deadline === undefined) return false;
+    const lostMs = clock.now() + timeoutMs - deadline;
+    if (lostMs <= timeoutMs * MAX_SHARE_LOST) return true;
+    if (extensions === MAX_EXTENSIONS) return false;
+    // The next commit may be as slow.
+    allowanceMs += lostMs;
+    try {
+      await journal.commit((state, now) =>
+        deadlineIn(state) === undefined
+          ? undefined
+          : [{ type: 'call.extended', callId: call.id, deadline: now + timeoutMs + allowanceMs }],
+      );
+    } catch (error) {
+      report(error, errorContextOf(call));
+      return false;
+    }
+  }
+}

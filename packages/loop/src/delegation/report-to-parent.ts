@@ -1,0 +1,70 @@
+import type { EncodedResult } from '@countersign/core/internal';
+import { checkOutput } from '../call/check-output.js';
+import { misfit, unencodable } from '../call/encode.js';
+import type { MaskServices } from '../call/mask-error.js';
+import { findTool } from '../call/resolve.js';
+import type { JournalTree } from '../journal/journal-tree.js';
+import type { Journal } from '../journal/journal.js';
+import type { CallFinished, Outcome } from '../log/log-event.js';
+import { failed, succeeded } from '../log/outcomes.js';
+import type { Needs } from '../setup/services.js';
+import type { CallState } from '../state/call.js';
+import { rejectedKeysOf } from '../state/request-keys.js';
+import { callsIn, type SessionState } from '../state/session.js';
+
+type ReportServices = MaskServices & Needs<'registry' | 'clock' | 'runAs'>;
+
+/** Gives a finished child's answer to its parent's call, with the steps and tokens that it used. */
+export async function reportToParent(services: ReportServices, tree: JournalTree, child: Journal): Promise<void> {
+  const { sessionId, callId } = child.state.parent!;
+  const parent = tree.find(sessionId);
+  const call = parent?.state.calls[callId];
+  if (parent && call && !call.outcome) {
+    const { steps, usage } = child.state.run;
+    const rejected = rejectedKeysOf(child.state);
+    const outcome = await answerOf(services, child.state, call);
+    const finished: CallFinished = {
+      type: 'call.finished',
+      callId,
+      outcome,
+      spent: { steps, usage },
+      ...(rejected.length > 0 && { rejected }),
+    };
+    await parent.commit(({ calls }) => (calls[callId] && !calls[callId].outcome ? [finished] : undefined));
+  }
+  await child.commit(({ hasReported }) => (hasReported ? undefined : [{ type: 'session.reported' }]));
+}
+
+async function answerOf(services: ReportServices, child: SessionState, call: CallState): Promise<Outcome> {
+  const { limits, registry, runAs } = services;
+  const { run } = child;
+  if (run.stopped) return failed(limits, 'tool_failed', stoppedEarly(child));
+  const answer: EncodedResult = { format: 'text', text: run.text };
+  const tool = findTool(registry, call);
+  if (!tool?.checkOutput) return succeeded(limits, answer);
+  try {
+    // An agent can only write text. Where the schema wants data, that text is read as JSON.
+    const result = tool.checkOutput(run.text).length === 0 ? answer : (asJson(run.text) ?? answer);
+    const checked = await runAs(child.principal, () => checkOutput(services, tool, result));
+    return 'issues' in checked ? misfit(limits, checked.issues) : succeeded(limits, checked.result);
+  } catch (error) {
+    return unencodable(services, call, error);
+  }
+}
+
+function asJson(text: string): EncodedResult | undefined {
+  const json = text.trim().replace(/^```(?:json)?\s*\n([^]*)\n```$/, '$1');
+  try {
+    JSON.parse(json);
+    return { format: 'json', text: json };
+  } catch {
+    return undefined;
+  }
+}
+
+function stoppedEarly(child: SessionState): string {
+  const { agent, stopped, callIds } = child.run;
+  const calls = callsIn(child, callIds).map(({ name, outcome }) => `${name} (${outcome?.status ?? 'unknown'})`);
+  const made = calls.length > 0 ? `It had already made these calls: ${calls.join(', ')}.` : 'It had made no calls.';
+  return `The agent "${agent}" stopped before it had finished (${stopped}). ${made}`;
+}

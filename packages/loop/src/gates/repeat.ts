@@ -1,0 +1,32 @@
+import { snapshotOf } from '../input/pin-input.js';
+import { approvalIdOf } from '../log/ids.js';
+import { denied } from '../log/outcomes.js';
+import type { CallState } from '../state/call.js';
+import { loggedKeysOf, rejectedKeysOf, requestKeysOf } from '../state/request-keys.js';
+import { openCalls } from '../state/session.js';
+import { delegatorsOf, type SessionTree } from '../state/tree.js';
+import { PASS, refuse, type Gate } from './gate.js';
+
+/** Keeps a model from putting to a person what already waits from an earlier turn, or was rejected in this run. */
+export const repeatGate: Gate = ({ limits }, { call, tool, valid, tree }, willAsk) => {
+  if (!willAsk || (tree.length === 1 && tree[0]!.callCount === 1)) return PASS;
+  const keys = requestKeysOf(tool.spec.bindingId, valid.arguments, snapshotOf(valid.input));
+  const isSame = (others: readonly string[]): boolean => others.some((key) => keys.includes(key));
+  const first = earlierRequests(tree, call).find(({ request }) => isSame(loggedKeysOf(request!)));
+  if (first) {
+    const why = `the same call was sent earlier and is still open, as request ${approvalIdOf(first.id)}. Do not send it again. Its outcome will be reported.`;
+    return refuse(denied(limits, 'forbidden', why));
+  }
+  if (!tree.some((state) => isSame(rejectedKeysOf(state)))) return PASS;
+  return refuse(
+    denied(limits, 'rejected', 'the same call has just been rejected. Do not send it again; tell the user.'),
+  );
+};
+
+/** Equal calls of one reply are meant as two, so only those of which a model has since been told count. */
+function earlierRequests(tree: SessionTree, call: CallState): CallState[] {
+  return tree.flatMap((state) => {
+    const isEarlierTask = !state.calls[call.id] && delegatorsOf(tree, state).some(({ told }) => told);
+    return openCalls(state).filter(({ request, told }) => request && (told ?? isEarlierTask));
+  });
+}

@@ -1,0 +1,26 @@
+import { sessionViewOf } from '../call/session-view.js';
+import type { CallResult } from '../views/call-result.js';
+import { runResultOf, treeResultOf, type RunResult } from '../views/run-result.js';
+import { runSpan } from '../views/spans.js';
+import { advance } from './advance.js';
+import type { Operation } from './operation.js';
+
+/** Carries an operation through, and gives the result of the session that the user is in. */
+export async function finishRun(operation: Operation): Promise<RunResult> {
+  const { services, tree } = operation;
+  const { id, kind, run } = tree.root.state;
+  const carryOn = async (): Promise<RunResult> => {
+    await advance(operation);
+    return runResultOf(tree.states(), sessionViewOf(services, tree.root.state), services.clock.now());
+  };
+  const result = await (kind === 'run' ? services.traced(() => runSpan(id, run.agent), carryOn) : carryOn());
+  const { sessionId, status, reason, text, usage } = result;
+  operation.emit({ type: 'run.finished', sessionId, status, ...(reason && { reason }), text, usage });
+  return result;
+}
+
+export async function finishCall(operation: Operation): Promise<CallResult> {
+  await advance(operation);
+  const { calls, turn } = operation.entry.state;
+  return treeResultOf(operation.tree.states(), calls[turn[0]!]!, operation.services.clock.now());
+}
