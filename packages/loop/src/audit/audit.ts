@@ -13,6 +13,7 @@ import { checkMethodOptions } from '../setup/method-options.js';
 import type { Needs } from '../setup/services.js';
 import { statusAt } from '../state/call.js';
 import { auditRecordOf, type AuditRecord } from '../views/audit-record.js';
+import { prune, type PruneServices } from './prune.js';
 
 export interface AuditFilters extends PageOptions {
   /** Null selects the calls that have no tenant. */
@@ -43,7 +44,7 @@ const INDEXED_AS: Record<CallStatus, CallStatus[]> = {
   unknown: ['unknown', 'running', 'waiting'],
 };
 
-export function createAudit(services: Needs<'journals' | 'store' | 'clock'>): Audit {
+export function createAudit(services: PruneServices & Needs<'clock'>): Audit {
   return {
     async list(filters = {}) {
       checkMethodOptions('audit.list', filters);
@@ -64,8 +65,10 @@ export function createAudit(services: Needs<'journals' | 'store' | 'clock'>): Au
     },
     get: async (callId) =>
       auditRecordOf((await findCall(services.journals, callId, 'call')).call, services.clock.now()),
-    prune: async (options) =>
-      services.store.prune(services.clock.now() - parseDuration(options?.olderThan, 'olderThan')),
+    async prune(options) {
+      checkMethodOptions('audit.prune', options);
+      return prune(services, services.clock.now() - parseDuration(options?.olderThan, 'olderThan'));
+    },
   };
 }
 

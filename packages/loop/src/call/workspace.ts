@@ -1,8 +1,11 @@
-import { CountersignError, type Sandbox, type SandboxBackend } from '@countersign/core';
+import { CountersignError, type JsonValue, type Sandbox, type SandboxBackend } from '@countersign/core';
 import { cloneJson } from '@countersign/core/internal';
+import type { SandboxBound } from '../log/log-event.js';
 import { ownEntry } from '../setup/bind-tool.js';
 import type { Needs } from '../setup/services.js';
 import type { SessionState } from '../state/session.js';
+
+export type WorkspaceServices = Needs<'options' | 'journals' | 'report'>;
 
 export function requireBackend(services: Needs<'options'>, name: string): SandboxBackend {
   const backend = ownEntry(services.options.sandboxes, name);
@@ -15,7 +18,7 @@ export function requireBackend(services: Needs<'options'>, name: string): Sandbo
 }
 
 export function sandboxOf(
-  services: Needs<'options'>,
+  services: WorkspaceServices,
   { id, sandbox }: Pick<SessionState, 'id' | 'sandbox'>,
   signal?: () => AbortSignal,
 ): Sandbox {
@@ -26,9 +29,24 @@ export function sandboxOf(
     );
   }
   const backend = requireBackend(services, sandbox.name);
+  let { workspace } = sandbox;
+  const find = async (): Promise<JsonValue> => cloneJson((workspace ??= await workspaceOf(services, id, backend)));
   return {
-    dispatch: async (operation) =>
-      (await backend.dispatch(cloneJson(sandbox.workspace), operation, signal?.())) as never,
-    destroy: () => backend.destroy(cloneJson(sandbox.workspace)),
+    dispatch: async (operation) => (await backend.dispatch(await find(), operation, signal?.())) as never,
+    destroy: async () => backend.destroy(await find()),
   };
+}
+
+/** The workspace of the user's session, which its children share. It is made now if this is its first use. */
+async function workspaceOf(services: WorkspaceServices, sessionId: string, backend: SandboxBackend): Promise<JsonValue> {
+  const journal = await services.journals.open(sessionId);
+  const { sandbox, parent } = journal.state;
+  if (sandbox!.workspace !== undefined) return sandbox!.workspace;
+  if (parent) return workspaceOf(services, parent.sessionId, backend);
+
+  const bound: SandboxBound = { type: 'sandbox.bound', name: sandbox!.name, workspace: await backend.create() };
+  const isOurs = await journal.commit((state) => (state.sandbox!.workspace === undefined ? [bound] : undefined));
+  // Another call made one at the same time, and the log took that one.
+  if (!isOurs) await backend.destroy(bound.workspace).catch((error: unknown) => services.report(error, { sessionId }));
+  return journal.state.sandbox!.workspace!;
 }

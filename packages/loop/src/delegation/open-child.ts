@@ -38,7 +38,7 @@ export async function openChild(
       ...(parentState && { parentState }),
       ...who,
     },
-    ...(parent.sandbox ? [{ type: 'sandbox.bound', ...parent.sandbox } as const] : []),
+    ...(parent.sandbox ? [{ type: 'sandbox.chosen', name: parent.sandbox.name } as const] : []),
     { type: 'run.started', runId: shortId(), input: task, agent, instructions: found.instructions, maxSteps, ...who },
   ];
   await child.commit(({ version }) => (version === 0 ? opening : undefined));

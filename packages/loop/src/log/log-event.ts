@@ -80,6 +80,12 @@ export interface SessionReported {
   readonly type: 'session.reported';
 }
 
+/** The session uses this sandbox. Its workspace is made on first use, and belongs to the user's session. */
+export interface SandboxChosen {
+  readonly type: 'sandbox.chosen';
+  readonly name: string;
+}
+
 export interface SandboxBound {
   readonly type: 'sandbox.bound';
   readonly name: string;
@@ -251,7 +257,7 @@ export type CallEvent =
 export type NewEvent =
   | SessionOpened
   | SessionReported
-  | SandboxBound
+  | SandboxChosen | SandboxBound
   | RunStarted
   | RunStopped
   | ModelReplied

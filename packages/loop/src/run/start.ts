@@ -1,23 +1,16 @@
 import { CountersignError } from '@countersign/core';
 import { argumentsText, sameArguments, shorten } from '@countersign/core/internal';
+import { requireBackend } from '../call/workspace.js';
 import { notFound } from '../journal/not-found.js';
-import {
-  isReservedSessionId,
-  isSessionId,
-  keyedSessionId,
-  MAX_NAME_CHARS,
-  newCallId,
-  newSessionId,
-  shortId,
-} from '../log/ids.js';
-import type { NewEvent } from '../log/log-event.js';
+import { isReservedSessionId, isSessionId, keyedSessionId, MAX_NAME_CHARS, newCallId, newSessionId, shortId } from '../log/ids.js';
+import type { NewEvent, SandboxChosen } from '../log/log-event.js';
 import { identityOf, optionalPrincipal, sameIdentity, type Caller } from '../log/principal.js';
 import { requireAgent } from '../setup/registry.js';
 import type { Services } from '../setup/services.js';
+import type { SessionState } from '../state/session.js';
 import { unreportedSteps } from '../state/tree.js';
 import { cancelEvents } from './end-calls.js';
 import { Operation, type OperationOptions } from './operation.js';
-import { commitOpening } from './sandbox.js';
 
 export interface CallOptions extends OperationOptions {
   readonly name: string;
@@ -49,6 +42,13 @@ function insist(holds: boolean, message: string): asserts holds {
   if (!holds) throw new CountersignError('invalid_request', message);
 }
 
+/** Binds a session to the named sandbox, unless it is already. */
+function chooseSandbox({ id, sandbox }: SessionState, name: string | undefined): SandboxChosen[] {
+  if (name === undefined) return [];
+  insist(!sandbox || sandbox.name === name, `Session ${id} is bound to the sandbox "${sandbox?.name}", and cannot move to "${name}".`);
+  return sandbox ? [] : [{ type: 'sandbox.chosen', name }];
+}
+
 /** Logs a call as a session of its own, or finds the one that its key made. */
 export async function startCall(services: Services, options: CallOptions): Promise<Operation> {
   insist(typeof options?.name === 'string', "call() needs the tool's name.");
@@ -56,13 +56,14 @@ export async function startCall(services: Services, options: CallOptions): Promi
   insist(key === undefined || (typeof key === 'string' && key !== ''), 'A key must be text that is not empty.');
   requireAgent(services.registry, agent);
   const principal = optionalPrincipal(options.principal, 'principal');
+  if (options.sandbox !== undefined) requireBackend(services, options.sandbox);
   const name = shorten(options.name, MAX_NAME_CHARS);
   const read = argumentsText(options.arguments, services.limits);
   const text = 'text' in read ? read.text : '';
 
   const sessionId = key === undefined ? newSessionId() : keyedSessionId(identityOf(principal), key);
   const operation = new Operation(services, services.journals.create(sessionId, options.onEvent), options);
-  const isNew = await commitOpening(operation, options.sandbox, (state, bind) => {
+  const isNew = await operation.entry.commit((state) => {
     if (state.version > 0) return undefined;
     return [
       {
@@ -71,7 +72,7 @@ export async function startCall(services: Services, options: CallOptions): Promi
         ...(principal && { principal }),
         ...(key !== undefined && { keyed: true }),
       },
-      ...bind(state),
+      ...chooseSandbox(state, options.sandbox),
       {
         type: 'call.proposed',
         callId: newCallId(sessionId, 0),
@@ -119,6 +120,7 @@ export async function startRun(
     'A sessionId cannot begin with "key_" or "sub_": those belong to keyed calls and child sessions.',
   );
   const principal = optionalPrincipal(options.principal, 'principal');
+  if (options.sandbox !== undefined) requireBackend(services, options.sandbox);
   const runId = shortId();
 
   const operation = new Operation(services, services.journals.create(sessionId, options.onEvent), options, {
@@ -128,7 +130,7 @@ export async function startRun(
   if (handOver) Object.assign(operation.terms, { holder: undefined, ms: 0 });
   if (options.sessionId !== undefined) await operation.entry.refresh();
   if (operation.tree.hasChildren) await operation.tree.refresh();
-  await commitOpening(operation, options.sandbox, (state, bind): NewEvent[] => {
+  await operation.entry.commit((state): NewEvent[] => {
     const isNew = state.version === 0;
     if (!isNew && !sameIdentity(state.principal, principal)) throw notFound('session', sessionId);
     insist(
@@ -142,7 +144,7 @@ export async function startRun(
     const earlierSteps = unreportedSteps(operation.tree.states());
     return [
       ...(isNew ? [{ type: 'session.opened', kind: 'run', ...(principal && { principal }) } as const] : []),
-      ...bind(state),
+      ...chooseSandbox(state, options.sandbox),
       ...cancelEvents(services, state, 'the user wrote again before it started.'),
       {
         type: 'run.started',

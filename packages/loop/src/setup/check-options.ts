@@ -1,11 +1,4 @@
-import {
-  is,
-  isObject,
-  LONGEST_TIMER_MS,
-  optionMistakes,
-  type OptionRule,
-  type OptionRules,
-} from '@countersign/core/internal';
+import { is, isObject, LONGEST_TIMER_MS, optionMistakes, type OptionRule, type OptionRules } from '@countersign/core/internal';
 import { limitsOf } from './limits.js';
 import type { AgentOptions, RuntimeOptions } from './options.js';
 

@@ -20,8 +20,11 @@ const FOLDS: Folds = {
   'session.reported'(state) {
     state.hasReported = true;
   },
+  'sandbox.chosen'(state, { name }) {
+    state.sandbox ??= { name };
+  },
   'sandbox.bound'(state, { name, workspace }) {
-    state.sandbox ??= { name, workspace };
+    if (state.sandbox?.workspace === undefined) state.sandbox = { name, workspace };
   },
   'run.started'(state, event) {
     state.run = newRun(event.runId, event.agent, event.maxSteps, [...state.open]);

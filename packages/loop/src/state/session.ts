@@ -1,5 +1,5 @@
-import type { JsonObject, Message, Principal, Usage } from '@countersign/core';
-import type { Lease, SandboxBound, SessionOpened, StateChanges, StopReason } from '../log/log-event.js';
+import type { JsonObject, JsonValue, Message, Principal, Usage } from '@countersign/core';
+import type { Lease, SessionOpened, StateChanges, StopReason } from '../log/log-event.js';
 import { phaseOf, type CallState, type Phase } from './call.js';
 
 export interface RunState {
@@ -31,7 +31,7 @@ export interface SessionState {
   parentState: StateChanges | undefined;
   hasReported: boolean;
   lease: Lease | undefined;
-  sandbox: Omit<SandboxBound, 'type'> | undefined;
+  sandbox: { readonly name: string; readonly workspace?: JsonValue } | undefined;
   /** The owner, as of the latest run. */
   principal: Principal | undefined;
   instructions: string;
