@@ -54,7 +54,7 @@ export class CountersignModule extends ConfigurableModuleClass {
 
   async onApplicationBootstrap(): Promise<void> {
     const { runtime, options } = this.#host;
-    if (options.worker !== false) await startWorker(runtime, options.worker);
+    if (options.worker !== false) await startWorker(runtime, { ...options.worker });
   }
 
   async onModuleDestroy(): Promise<void> {

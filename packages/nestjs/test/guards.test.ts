@@ -144,6 +144,21 @@ describe('guards', () => {
     },
   );
 
+  it.each([408, 429])('do not spend an approval by throwing %d', async (status) => {
+    let isBusy = false;
+    const limit = { canActivate: () => !isBusy || Promise.reject(new HttpException('Busy.', status)) };
+    const providers = [Desk, { provide: APP_GUARD, useValue: limit }];
+    const { app, call, runtime } = await boot({ providers, options: { worker: false } });
+    const waiting = await call('pay');
+    await runtime.approvals.approve(approvalIdOf(waiting), { by: mia });
+    isBusy = true;
+    await runtime.resume(waiting.sessionId);
+    expect(app.get(Desk).paid).toBe(0);
+    isBusy = false;
+    await runtime.resume(waiting.sessionId);
+    expect(app.get(Desk).paid).toBe(1);
+  });
+
   it('refuse quietly with a 4xx, and fail closed with the fix when they break', async () => {
     class Strict {
       canActivate(): never {

@@ -10,12 +10,14 @@ describe("the module's options", () => {
     [{ mcp: [{ authenticate }, { authenticate, path: '/public', allowedHost: 'a.test' }] }, 'no option "allowedHost"'],
     [{ inbox: { authenticate, isOperater: () => true } }, 'no option "isOperater"'],
     [{ inbox: { authenticate, path: '/a b' } }, 'inbox: path must be'],
+    [{ worker: { concurrency: 0 } }, 'concurrency must be'],
   ])('stop start-up on %j', async (options, message) => {
     await expect(boot({ options })).rejects.toThrow(message);
   });
 
   it.each([
     ['colour', { mcp: { authenticate, colour: 'red' } }],
+    ['concurency', { worker: { concurency: 2 } }],
     ['title', { inbox: { authenticate, title: 'Desk' } }],
     ['basePath', { inbox: { authenticate, basePath: '/desk' } }],
   ])('warn once of the unknown option %s, which restricts nothing', async (name, options) => {
