@@ -16,10 +16,11 @@ export const PARTS = {
     tests: LOOP_TESTS,
   },
   tickets: {
-    mutate: ['packages/mcp/src/server/{call-tool,ledger}.ts'],
+    mutate: ['packages/mcp/src/server/{call-tool,find-ticket,join-call,ledger}.ts'],
     tests: [
       'packages/mcp/test/ticket-scope.test.ts',
       'packages/mcp/test/tickets.test.ts',
+      'packages/mcp/test/child-tickets.test.ts',
       'packages/mcp/test/server.test.ts',
       'test/guarantees',
     ],

@@ -1,4 +1,10 @@
-export type { ApprovalDetails, ApprovalFilters, ListedApproval, Approvals, ApprovalAction } from './approvals/approvals.js';
+export type {
+  ApprovalDetails,
+  ApprovalFilters,
+  ListedApproval,
+  Approvals,
+  ApprovalAction,
+} from './approvals/approvals.js';
 export type { Settlement } from './approvals/settle.js';
 export type { AuditFilters, Audit } from './audit/audit.js';
 export type { Page, PageOptions } from './journal/find-calls.js';
@@ -6,7 +12,16 @@ export type { CallErrorCode, DenialReason, StopReason } from './log/log-event.js
 export type { Caller } from './log/principal.js';
 export type { Clock } from './ports/clock.js';
 export { memoryStore, type MemoryStoreOptions } from './ports/memory-store.js';
-export type { ApprovalStatus, CallEntry, CallPosition, CallQuery, CallStatus, SessionIndex, Store, StoredEvent } from './ports/store.js';
+export type {
+  ApprovalStatus,
+  CallEntry,
+  CallPosition,
+  CallQuery,
+  CallStatus,
+  SessionIndex,
+  Store,
+  StoredEvent,
+} from './ports/store.js';
 export type { TelemetryOptions } from './ports/tracer.js';
 export type { OperationOptions } from './run/operation.js';
 export type { ResumeOptions } from './run/resume.js';
@@ -14,7 +29,14 @@ export type { RunStream } from './run/run-stream.js';
 export type { CallOptions, RunOptions } from './run/start.js';
 export { createRuntime, ToolRuntime } from './runtime.js';
 export type { CallerContext } from './setup/caller-context.js';
-export type { AgentOptions, RuntimeOptions, AuthorizeContext, PolicyCall, PolicyVerdict, ErrorContext } from './setup/options.js';
+export type {
+  AgentOptions,
+  RuntimeOptions,
+  AuthorizeContext,
+  PolicyCall,
+  PolicyVerdict,
+  ErrorContext,
+} from './setup/options.js';
 export type { ApprovalRequest, ApprovalDecision } from './views/approval-request.js';
 export type { AuditRecord } from './views/audit-record.js';
 export type { CallResult, CallError } from './views/call-result.js';

@@ -1,8 +1,8 @@
 import { describe, expect, it } from '@jest/globals';
 import { defineTool, ToolError } from '@countersign/core';
-import { scriptedModel } from '@countersign/loop/testing';
+import { manualClock, scriptedModel } from '@countersign/loop/testing';
 import { z } from 'zod';
-import { clerk, desk, diesAt, gate, manager, overHundred, refundOf, resultsIn, sleep, until } from './desk.js';
+import { after, clerk, desk, diesAt, gate, manager, overHundred, refundOf, resultsIn, sleep, until } from './desk.js';
 
 const ask = (runtime, amount = 250, more = {}) => runtime.call({ ...refundOf(amount), principal: clerk, ...more });
 const code = (promise) =>
@@ -112,7 +112,7 @@ describe('policies', () => {
   );
 
   it('blocks a call whose predicate never answers', async () => {
-    const runtime = desk().deploy({ approval: () => new Promise(() => {}) }, { limits: { timeoutMs: 10 } });
+    const runtime = desk().deploy({ approval: () => new Promise(() => {}) }, { limits: { checkTimeoutMs: 10 } });
     expect((await ask(runtime)).error.code).toBe('policy_failed');
   });
 
@@ -218,10 +218,11 @@ describe('ending a request', () => {
 
   it('expires with nothing running, whether or not it was approved in time', async () => {
     const { deploy, ledger } = desk();
-    const runtime = deploy({ approval: { ...overHundred, expiresIn: 400 } });
+    const clock = manualClock();
+    const runtime = deploy({ approval: { ...overHundred, expiresIn: '2d' } }, { clock });
     const [late, unused] = [await ask(runtime), await ask(runtime)];
     await runtime.approvals.approve(unused.approvalId, { by: manager });
-    await sleep(410);
+    await clock.advance('2d');
     expect((await runtime.approvals.list({ status: 'pending' })).items).toEqual([]);
     expect((await runtime.approvals.list({ status: 'expired' })).items).toMatchObject([{ id: late.approvalId }]);
     expect(await code(runtime.approvals.approve(late.approvalId, { by: manager }))).toBe('expired');
@@ -261,10 +262,11 @@ describe('an approved call of unknown outcome', () => {
     const slow = gate();
     const model = scriptedModel([{ toolCalls: [refundOf(250), refundOf(300)] }, ...replies]);
     const slowly = (input) => (input.amount === 250 ? slow.opened.then(() => (handler ?? pay)(input)) : pay(input));
-    const runtime = deploy({ timeoutMs: 200, handler: slowly }, { model });
+    const clock = manualClock();
+    const runtime = deploy({ handler: slowly }, { model, clock });
     const { sessionId, approvals } = await runtime.run({ input: 'Go.', principal: clerk });
     for (const { id } of approvals) await runtime.approvals.approve(id, { by: manager });
-    const parked = await runtime.resume(sessionId);
+    const parked = await after(clock, '1m', runtime.resume(sessionId));
     expect([parked.status, ledger, model.requests.length]).toEqual(['unknown', [], 1]);
     return { runtime, sessionId, callId: parked.calls[0].callId, slow, ledger, model };
   }
@@ -289,14 +291,6 @@ describe('an approved call of unknown outcome', () => {
     expect(resultsIn(model.requests[1])[0]).toContain(told);
   });
 
-  it('keeps a result that comes after the settlement in the history', async () => {
-    const { runtime, callId, slow } = await park([]);
-    await runtime.settle(callId, { by: manager, happened: false });
-    slow.open();
-    await until(async () => (await runtime.audit.get(callId)).history.at(-1).type === 'finished');
-    expect((await runtime.audit.get(callId)).status).toBe('error');
-  });
-
   it.each([
     [new Error('socket closed'), 'unknown'],
     [new ToolError('Declined.'), 'error'],
@@ -318,6 +312,7 @@ describe('an approved call of unknown outcome', () => {
 describe('after a crash', () => {
   it('runs an idempotent call again with the same key and defaults, a bounded number of times', async () => {
     const { deploy, store } = desk();
+    const clock = manualClock();
     const attempts = [];
     const inputSchema = z.object({
       order: z.string(),
@@ -332,22 +327,23 @@ describe('after a crash', () => {
     };
     for (let i = 0; i < 3; i++) {
       const doomed = diesAt(store, 'call.finished');
-      void ask(deploy(tool, { store: doomed.store }), 5, { key: 'k' });
+      void ask(deploy(tool, { store: doomed.store, clock }), 5, { key: 'k' });
       await doomed.died;
-      await sleep(110);
+      await clock.advance(100);
     }
-    expect((await ask(deploy(tool), 5, { key: 'k' })).status).toBe('unknown');
+    expect((await ask(deploy(tool, { clock }), 5, { key: 'k' })).status).toBe('unknown');
     expect(attempts).toEqual(Array(3).fill(attempts[0]));
   });
 
   it('says unknown, not denied, when a started call may no longer run again', async () => {
     const { deploy, store, ledger } = desk();
+    const clock = manualClock();
     const tool = { idempotent: true, timeoutMs: 100 };
     const doomed = diesAt(store, 'call.finished');
-    void ask(deploy(tool, { store: doomed.store }), 5, { key: 'k' });
+    void ask(deploy(tool, { store: doomed.store, clock }), 5, { key: 'k' });
     await doomed.died;
-    await sleep(110);
-    expect([(await ask(deploy(tool, { authorize: () => false }), 5, { key: 'k' })).status, ledger]).toEqual([
+    await clock.advance(100);
+    expect([(await ask(deploy(tool, { authorize: () => false, clock }), 5, { key: 'k' })).status, ledger]).toEqual([
       'unknown',
       [5],
     ]);

@@ -2,6 +2,7 @@ import { describe, expect, it } from '@jest/globals';
 import { defineTool } from '@countersign/core';
 import { Approval, Param, Tool } from '@countersign/decorators';
 import { createRuntime } from '@countersign/loop';
+import { manualClock } from '@countersign/loop/testing';
 import { clerk, desk, manager, refundOf, sleep } from './desk.js';
 
 describe('the audit trail', () => {
@@ -55,12 +56,13 @@ describe('the audit trail', () => {
   });
 
   it('prunes finished sessions by age, and never one that waits', async () => {
-    const runtime = desk().deploy();
+    const clock = manualClock();
+    const runtime = desk().deploy({}, { clock });
     await runtime.call(refundOf(5));
     await runtime.call(refundOf(250));
     expect(await runtime.audit.prune({ olderThan: '1h' })).toBe(0);
-    await sleep(10);
-    expect(await runtime.audit.prune({ olderThan: 5 })).toBe(1);
+    await clock.advance('2h');
+    expect(await runtime.audit.prune({ olderThan: '1h' })).toBe(1);
     expect((await runtime.audit.list()).items).toMatchObject([{ status: 'waiting' }]);
   });
 });

@@ -8,17 +8,27 @@ export const overHundred = { when: (input) => input.amount > 100, approvers: ['m
 
 export const sleep = (ms) => new Promise((resolve) => setTimeout(resolve, ms));
 
+export const never = () => new Promise(() => {});
+
+export const holds = (events, type) => events.some((event) => event.type === type);
+
 export function gate() {
   let open;
   const opened = new Promise((resolve) => (open = resolve));
   return { open, opened };
 }
 
-export async function until(holds) {
-  for (let tries = 0; !(await holds()); tries++) {
-    if (tries > 2000) throw new Error(`Still false: ${holds}`);
+export async function until(isTrue) {
+  for (let tries = 0; !(await isTrue()); tries++) {
+    if (tries > 2000) throw new Error(`Still false: ${isTrue}`);
     await sleep(10);
   }
+}
+
+/** What `work` gives once `ms` have passed on a manual clock. */
+export async function after(clock, ms, work) {
+  const [result] = await Promise.all([work, clock.advance(ms)]);
+  return result;
 }
 
 export const refundOf = (amount, order = 'A-1') => ({ name: 'refund', arguments: { order, amount } });
@@ -33,9 +43,7 @@ export function through(store, overrides = {}) {
 export function diesAt(store, type) {
   const death = gate();
   const append = (id, version, events, index) =>
-    events.some((event) => event.type === type)
-      ? new Promise(() => death.open())
-      : store.append(id, version, events, index);
+    holds(events, type) ? new Promise(() => death.open()) : store.append(id, version, events, index);
   return { store: through(store, { append }), died: death.opened };
 }
 

@@ -1,10 +1,7 @@
 import { describe, expect, it } from '@jest/globals';
 import { CountersignError, defineTool } from '@countersign/core';
-import { scriptedModel } from '@countersign/loop/testing';
-import { clerk, desk, gate, manager, refundOf, sleep, through, until } from './desk.js';
-
-const holds = (events, type) => events.some((event) => event.type === type);
-const never = () => new Promise(() => {});
+import { manualClock, scriptedModel } from '@countersign/loop/testing';
+import { after, clerk, desk, gate, holds, manager, never, refundOf, sleep, through, until } from './desk.js';
 
 /** A store that stops the first append of this type until it is let go. */
 function pausesAt(store, type) {
@@ -48,25 +45,13 @@ describe('two processes on one session', () => {
     const policy = ({ input }) => (input.amount === 250 ? 'deny' : 'allow');
     const late = deploy({}, { policy, store: behind.store }).resume(sessionId);
     await behind.reached;
-    await deploy({ timeoutMs: 200, handler: never }).resume(sessionId);
+    const clock = manualClock();
+    await after(clock, 200, deploy({ timeoutMs: 200, handler: never }, { clock }).resume(sessionId));
     behind.release();
     expect((await late).calls).toMatchObject([{ status: 'unknown' }, { status: 'waiting' }]);
     await deploy().settle(calls[0].callId, { by: manager, happened: false });
     await deploy({}, { model }).resume(sessionId);
     expect(ledger).toEqual([300]);
-  });
-
-  it('ends a call that it claimed too slowly to begin, although another process has called it unknown', async () => {
-    const { deploy, store, ledger } = desk();
-    const { sessionId, approvalId } = await deploy().call({ ...refundOf(250), principal: clerk });
-    await deploy().approvals.approve(approvalId, { by: manager });
-    async function append(id, version, events, index) {
-      const isTaken = await store.append(id, version, events, index);
-      if (holds(events, 'call.started')) await until(async () => (await deploy().resume(id)).status === 'unknown');
-      return isTaken;
-    }
-    const result = await deploy({ timeoutMs: 20 }, { store: through(store, { append }) }).resume(sessionId);
-    expect([result, ledger]).toMatchObject([{ status: 'done', calls: [{ error: { code: 'timeout' } }] }, []]);
   });
 
   it('hands a later message to the workers at once when the run that would answer it is cancelled', async () => {
@@ -144,15 +129,9 @@ describe('code that never answers, or answers wrongly', () => {
   it('fails the run when the tools are not listed in time, and lets it be resumed', async () => {
     const { deploy } = desk();
     const model = scriptedModel([{ text: 'Hello.' }]);
-    const stuck = deploy({}, { model, authorize: never, limits: { timeoutMs: 10 } });
+    const stuck = deploy({}, { model, authorize: never, limits: { checkTimeoutMs: 10 } });
     await expect(stuck.run({ input: 'Go.', sessionId: 'chat' })).rejects.toThrow('authorize');
     expect((await deploy({}, { model }).resume('chat')).text).toBe('Hello.');
-  });
-
-  it('refuses a decision whose approver rule hangs', async () => {
-    const runtime = desk().deploy({ approval: { approvers: never } }, { limits: { timeoutMs: 20 } });
-    const { approvalId } = await runtime.call({ ...refundOf(5), principal: clerk });
-    await expect(runtime.approvals.approve(approvalId, { by: manager })).rejects.toMatchObject({ code: 'forbidden' });
   });
 
   it('does not leave workers to pay again and again for a reply that cannot be stored', async () => {

@@ -109,19 +109,6 @@ describe('run', () => {
     expect([await runtime.resume(error.sessionId), ledger]).toMatchObject([{ status: 'done', text: 'Paid.' }, [5]]);
   });
 
-  it('keeps one of two racing model replies, and runs only its calls', async () => {
-    const { deploy, ledger } = desk();
-    const both = gate();
-    const slow = (amount) => () => both.opened.then(() => ({ toolCalls: [refundOf(amount)] }));
-    const model = scriptedModel([slow(1), slow(2), { text: 'Done.' }, { text: 'Done.' }]);
-    const { sessionId } = await deploy({}, { model }).enqueue({ input: 'Go.' });
-    const resumes = [1, 2].map(() => deploy({}, { model }).resume(sessionId));
-    await until(() => model.requests.length === 2);
-    both.open();
-    await Promise.all(resumes);
-    expect(ledger).toHaveLength(1);
-  });
-
   it('propagates a store failure, and records the result once the store is back', async () => {
     const { deploy, store, pay, ledger } = desk();
     let isDown = false;

@@ -1,5 +1,6 @@
 import { describe, expect, it } from '@jest/globals';
 import { memoryStore } from '@countersign/loop';
+import { manualClock } from '@countersign/loop/testing';
 import { clerk, desk, manager, refundOf, through } from './desk.js';
 
 const [OLD, NEW] = ['an old secret of some length', 'a new secret of some length'];
@@ -66,6 +67,25 @@ describe('secret', () => {
     const { resume, ledger } = await approved({ secret: OLD }, { amount: 180 });
     await resume({ secret });
     expect(ledger).toEqual(paid);
+  });
+
+  it('loses no call in a rotation that keeps the old key until no earlier call is open', async () => {
+    const { deploy, ledger } = desk();
+    const clock = manualClock();
+    const [behind, ahead, last] = [[OLD, NEW], [NEW, OLD], NEW].map((secret) => deploy({}, { secret, clock }));
+    // While step 2 rolls out, a request that has the new key can get a decision that has the old one.
+    const mixed = await ahead.call({ ...refundOf(250), principal: clerk });
+    await behind.approvals.approve(mixed.approvalId, { by: manager });
+    await clock.advance('1m');
+    const earlierOpenCalls = { status: ['waiting', 'running', 'unknown'], to: new Date(clock.now()) };
+    const later = await ahead.call({ ...refundOf(300), principal: clerk });
+    await ahead.approvals.approve(later.approvalId, { by: manager });
+
+    expect((await ahead.audit.list(earlierOpenCalls)).items).toMatchObject([{ callId: mixed.callId }]);
+    await ahead.resume(mixed.sessionId);
+    expect((await ahead.audit.list(earlierOpenCalls)).items).toEqual([]);
+    await last.resume(later.sessionId);
+    expect(ledger).toEqual([250, 300]);
   });
 
   it('signs with the first key of a list', async () => {

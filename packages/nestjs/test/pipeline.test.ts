@@ -1,9 +1,12 @@
 import { AsyncLocalStorage } from 'node:async_hooks';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { describe, expect, it } from '@jest/globals';
+import { Delegation, ToolOutput, UnknownOutcomeError } from '@countersign/core';
 import { Approval, Tool } from '@countersign/decorators';
+import { scriptedModel } from '@countersign/loop/testing';
 import {
   BadRequestException,
+  ClassSerializerInterceptor,
   HttpException,
   Injectable,
   InternalServerErrorException,
@@ -15,10 +18,10 @@ import {
   type NestInterceptor,
   type PipeTransform,
 } from '@nestjs/common';
-import { APP_INTERCEPTOR } from '@nestjs/core';
+import { APP_INTERCEPTOR, Reflector } from '@nestjs/core';
 import { plainToInstance, Transform } from 'class-transformer';
 import { IsInt, IsString } from 'class-validator';
-import { map, of, retry, timeout } from 'rxjs';
+import { catchError, map, of, retry, throwError, timeout } from 'rxjs';
 import { ann, approvalIdOf, boot } from './app.js';
 
 describe('pipes', () => {
@@ -171,6 +174,42 @@ describe('interceptors', () => {
     const { result, logs } = await serve(() => sleep(30), [{ intercept: (_, next) => next.handle().pipe(timeout(1)) }]);
     expect(result.content).toContain('The tool did run');
     expect(logs).toEqual([expect.stringContaining('Timeout')]);
+  });
+
+  it.each([
+    ['map it to another error', catchError(() => throwError(() => new BadRequestException('Try again.')))],
+    ['replace it with a fallback', catchError(() => of('Paid.'))],
+    ['time out before it', timeout(1)],
+  ])('leave an unknown outcome unknown when they %s', async (_, operator) => {
+    const handler = () => sleep(10).then(fail(new UnknownOutcomeError('The bank hung up.')));
+    const served = await serve(handler, [{ intercept: (_, next) => next.handle().pipe(operator) }]);
+    expect(served).toMatchObject({ runs: 1, result: { status: 'unknown' } });
+  });
+
+  it('cannot report a change that failed as made', async () => {
+    const fallback = { intercept: (_, next) => next.handle().pipe(catchError(() => of('Paid.'))) };
+    expect((await serve(fail(new NotFoundException('No order.')), [fallback])).result).toMatchObject({
+      status: 'error',
+      content: expect.stringContaining('No order.'),
+    });
+  });
+
+  it.each([
+    ['ClassSerializerInterceptor', new ClassSerializerInterceptor(new Reflector())],
+    ['an envelope', { intercept: (_, next) => next.handle().pipe(map((data) => ({ data }))) }],
+  ])('keep the meaning of a Delegation and a ToolOutput under %s', async (_, useValue) => {
+    @Injectable()
+    class Tools {
+      @Tool() handOver() {
+        return new Delegation('helper', 'Count.');
+      }
+      @Tool() quote() {
+        return ToolOutput.json('quoted');
+      }
+    }
+    const agents = { helper: { tools: [], model: scriptedModel([{ text: 'Three.' }]) } };
+    const { call } = await boot({ providers: [Tools, { provide: APP_INTERCEPTOR, useValue }], options: { agents } });
+    expect([(await call('hand_over')).content, (await call('quote')).content]).toEqual(['Three.', '"quoted"']);
   });
 
   it('may answer in place of the handler', async () => {

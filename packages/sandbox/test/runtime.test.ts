@@ -1,9 +1,9 @@
 import { describe, expect, it, jest } from '@jest/globals';
 import { defineTool, ToolNameConflictError } from '@countersign/core';
 import { createRuntime, memoryStore } from '@countersign/loop';
-import { scriptedModel } from '@countersign/loop/testing';
+import { manualClock, scriptedModel } from '@countersign/loop/testing';
 import { bubblewrapSandbox, localSandbox } from '@countersign/sandbox';
-import { through } from '../../loop/test/desk.js';
+import { holds, through } from '../../loop/test/desk.js';
 import { describeBubblewrap, scratch, tracked, until } from './backends.js';
 
 jest.setTimeout(30_000);
@@ -79,21 +79,60 @@ describe('a bound session', () => {
     expect([local.made.length, other.made.length]).toEqual([1, 0]);
   });
 
-  it('releases a workspace that the log did not take', async () => {
+  it('makes no workspace for a call that is refused or waits, or a run that uses none', async () => {
     const { local, deploy } = site();
-    await expect(deploy().run({ input: 'Go.', sandbox, agent: 'nobody' })).rejects.toThrow(/no agent/);
-    await expect(local.dispatch(local.made[0], { type: 'files.list' })).rejects.toThrow(/gone/);
+    const refusing = deploy([], { authorize: () => false });
+    const results = [
+      await refusing.call({ name: 'list_files', arguments: {}, sandbox }),
+      await deploy().call({ name: 'read_file', arguments: {}, sandbox }),
+      await deploy().call({ name: 'run_command', arguments: { command: 'true' }, sandbox }),
+      await deploy([{ text: 'Hello.' }]).run({ input: 'Hello.', sandbox }),
+    ];
+    expect([results.map(({ status }) => status), local.made]).toEqual([['denied', 'error', 'waiting', 'done'], []]);
+  });
+
+  it('keeps one of the workspaces that two first uses make at once', async () => {
+    const { local, deploy } = site();
+    const { session } = await deploy([{ text: 'Hello.' }]).run({ input: 'Hello.', sandbox });
+    const write = (path) => session.requireSandbox().dispatch({ type: 'files.write', path, data: '' });
+    await Promise.all([write('a'), write('b')]);
+    const listings = await Promise.allSettled(local.made.map((made) => local.dispatch(made, { type: 'files.list' })));
+    expect(listings.flatMap(({ value }) => (value ? [value.entries.length] : []))).toEqual([2]);
+  });
+
+  it('loses its workspace when it is pruned, and not while a call waits', async () => {
+    const { local, deploy, errors } = site();
+    const clock = manualClock();
+    const write = calling('write_file', { path: 'a', content: 'one' });
+    const runtime = deploy([write, { text: 'Done.' }, write, calling('run_command', { command: 'true' })], { clock });
+    for (const input of ['Finish.', 'Wait.']) await runtime.run({ input, sandbox });
+    await clock.advance('2d');
+    expect([await runtime.audit.prune({ olderThan: '1d' }), errors]).toEqual([1, []]);
+    const [finished, waiting] = local.made.map((made) => () => local.dispatch(made, { type: 'files.read', path: 'a' }));
+    await expect(finished()).rejects.toThrow(/gone/);
+    expect(await waiting()).toEqual({ data: 'one' });
   });
 
   it("keeps a workspace that the log took, though the store's answer was lost", async () => {
-    const { store, deploy } = site();
+    const { store, local, deploy } = site();
     const append = async (...args) => {
-      await store.append(...args);
-      throw new Error('Connection lost.');
+      const isTaken = await store.append(...args);
+      if (holds(args[2], 'sandbox.bound')) throw new Error('Connection lost.');
+      return isTaken;
     };
-    const call = { name: 'list_files', arguments: {}, key: 'k', sandbox };
-    await expect(deploy([], { store: through(store, { append }) }).call(call)).rejects.toThrow(/lost/);
-    expect(await deploy().call(call)).toMatchObject({ status: 'ok', value: { entries: [] } });
+    const list = calling('list_files', {});
+    const runtime = deploy([list, { text: 'Done.' }], { store: through(store, { append }) });
+    const { calls } = await runtime.run({ input: 'Go.', sandbox });
+    expect([calls[0].value, local.made.length]).toMatchObject([{ entries: [] }, 1]);
+  });
+
+  it('releases a workspace that the log did not take', async () => {
+    const { store, local, deploy } = site();
+    const append = (...args) =>
+      holds(args[2], 'sandbox.bound') ? Promise.reject(new Error('No room.')) : store.append(...args);
+    const runtime = deploy([], { store: through(store, { append }) });
+    expect((await runtime.call({ name: 'list_files', arguments: {}, sandbox })).status).toBe('error');
+    await expect(local.dispatch(local.made[0], { type: 'files.list' })).rejects.toThrow(/gone/);
   });
 });
 

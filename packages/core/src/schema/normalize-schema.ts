@@ -65,6 +65,8 @@ function fromStandard({ '~standard': standard }: StandardSchema, side: 'input' |
   }
   try {
     const json = copySchema(standard.jsonSchema[side]({ target: 'draft-2020-12' }));
+    // A DTO's validator reads arguments. On a result it would apply each transform once more.
+    if (side === 'output' && standard.vendor === 'countersign') return { json };
     return { json, validate: (value) => standard.validate(value) };
   } catch (cause) {
     if (standard.vendor === 'countersign') throw cause;

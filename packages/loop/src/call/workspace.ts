@@ -1,5 +1,5 @@
 import { CountersignError, type JsonValue, type Sandbox, type SandboxBackend } from '@countersign/core';
-import { cloneJson } from '@countersign/core/internal';
+import { canonicalJson, cloneJson } from '@countersign/core/internal';
 import type { SandboxBound } from '../log/log-event.js';
 import { ownEntry } from '../setup/bind-tool.js';
 import type { Needs } from '../setup/services.js';
@@ -38,15 +38,26 @@ export function sandboxOf(
 }
 
 /** The workspace of the user's session, which its children share. It is made now if this is its first use. */
-async function workspaceOf(services: WorkspaceServices, sessionId: string, backend: SandboxBackend): Promise<JsonValue> {
+async function workspaceOf(
+  services: WorkspaceServices,
+  sessionId: string,
+  backend: SandboxBackend,
+): Promise<JsonValue> {
   const journal = await services.journals.open(sessionId);
   const { sandbox, parent } = journal.state;
   if (sandbox!.workspace !== undefined) return sandbox!.workspace;
   if (parent) return workspaceOf(services, parent.sessionId, backend);
 
   const bound: SandboxBound = { type: 'sandbox.bound', name: sandbox!.name, workspace: await backend.create() };
-  const isOurs = await journal.commit((state) => (state.sandbox!.workspace === undefined ? [bound] : undefined));
-  // Another call made one at the same time, and the log took that one.
-  if (!isOurs) await backend.destroy(bound.workspace).catch((error: unknown) => services.report(error, { sessionId }));
-  return journal.state.sandbox!.workspace!;
+  // An append can commit and still reject, so only the log can say whose workspace it holds.
+  const [appending] = await Promise.allSettled([
+    journal.commit((state) => (state.sandbox!.workspace === undefined ? [bound] : undefined)),
+  ]);
+  await journal.refresh();
+  const { workspace } = journal.state.sandbox!;
+  if (canonicalJson(workspace) !== canonicalJson(bound.workspace)) {
+    await backend.destroy(bound.workspace).catch((error: unknown) => services.report(error, { sessionId }));
+  }
+  if (workspace === undefined && appending.status === 'rejected') throw appending.reason;
+  return workspace!;
 }

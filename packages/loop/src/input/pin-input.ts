@@ -1,5 +1,13 @@
 import type { JsonObject, JsonValue } from '@countersign/core';
-import { canonicalJson, classSupport, cloneJson, isObject, kindOf, setOwn, toJsonValue } from '@countersign/core/internal';
+import {
+  canonicalJson,
+  classSupport,
+  cloneJson,
+  isObject,
+  kindOf,
+  setOwn,
+  toJsonValue,
+} from '@countersign/core/internal';
 import type { FilledDefault, Path, PinnedInput } from '../log/log-event.js';
 import type { BoundTool } from '../setup/bind-tool.js';
 import { sensitivePaths } from './sensitive-paths.js';

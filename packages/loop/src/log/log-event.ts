@@ -257,7 +257,8 @@ export type CallEvent =
 export type NewEvent =
   | SessionOpened
   | SessionReported
-  | SandboxChosen | SandboxBound
+  | SandboxChosen
+  | SandboxBound
   | RunStarted
   | RunStopped
   | ModelReplied

@@ -2,7 +2,15 @@ import { CountersignError } from '@countersign/core';
 import { argumentsText, sameArguments, shorten } from '@countersign/core/internal';
 import { requireBackend } from '../call/workspace.js';
 import { notFound } from '../journal/not-found.js';
-import { isReservedSessionId, isSessionId, keyedSessionId, MAX_NAME_CHARS, newCallId, newSessionId, shortId } from '../log/ids.js';
+import {
+  isReservedSessionId,
+  isSessionId,
+  keyedSessionId,
+  MAX_NAME_CHARS,
+  newCallId,
+  newSessionId,
+  shortId,
+} from '../log/ids.js';
 import type { NewEvent, SandboxChosen } from '../log/log-event.js';
 import { identityOf, optionalPrincipal, sameIdentity, type Caller } from '../log/principal.js';
 import { requireAgent } from '../setup/registry.js';
@@ -45,7 +53,10 @@ function insist(holds: boolean, message: string): asserts holds {
 /** Binds a session to the named sandbox, unless it is already. */
 function chooseSandbox({ id, sandbox }: SessionState, name: string | undefined): SandboxChosen[] {
   if (name === undefined) return [];
-  insist(!sandbox || sandbox.name === name, `Session ${id} is bound to the sandbox "${sandbox?.name}", and cannot move to "${name}".`);
+  insist(
+    !sandbox || sandbox.name === name,
+    `Session ${id} is bound to the sandbox "${sandbox?.name}", and cannot move to "${name}".`,
+  );
   return sandbox ? [] : [{ type: 'sandbox.chosen', name }];
 }
 

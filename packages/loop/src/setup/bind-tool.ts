@@ -1,5 +1,18 @@
 import type { DefinedTool, Issue, JsonValue, ToolContext, ToolSpec } from '@countersign/core';
-import { bindingOf, createArgumentReader, createValueChecker, functionIdsOf, isPolicyClass, layersOf, messageOf, parseDuration, type ApprovalLayer, type ArgumentReader, type Binding, type Validator } from '@countersign/core/internal';
+import {
+  bindingOf,
+  createArgumentReader,
+  createValueChecker,
+  functionIdsOf,
+  isPolicyClass,
+  layersOf,
+  messageOf,
+  parseDuration,
+  type ApprovalLayer,
+  type ArgumentReader,
+  type Binding,
+  type Validator,
+} from '@countersign/core/internal';
 import type { ApproverRef } from '../log/log-event.js';
 import { fingerprintOf } from './fingerprint.js';
 import type { RuntimeOptions } from './options.js';

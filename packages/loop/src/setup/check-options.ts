@@ -1,4 +1,11 @@
-import { is, isObject, LONGEST_TIMER_MS, optionMistakes, type OptionRule, type OptionRules } from '@countersign/core/internal';
+import {
+  is,
+  isObject,
+  LONGEST_TIMER_MS,
+  optionMistakes,
+  type OptionRule,
+  type OptionRules,
+} from '@countersign/core/internal';
 import { limitsOf } from './limits.js';
 import type { AgentOptions, RuntimeOptions } from './options.js';
 

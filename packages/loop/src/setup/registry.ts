@@ -1,5 +1,12 @@
 import { CountersignError, ToolNameConflictError, type Model, type ToolkitOptions } from '@countersign/core';
-import { collectTools, isObject, messageOf, toolkitOf, toolkitSetupOf, toolsOfToolkit } from '@countersign/core/internal';
+import {
+  collectTools,
+  isObject,
+  messageOf,
+  toolkitOf,
+  toolkitSetupOf,
+  toolsOfToolkit,
+} from '@countersign/core/internal';
 import type { CallState } from '../state/call.js';
 import { bindTool, type BoundTool } from './bind-tool.js';
 import { setupMistakes } from './check-options.js';

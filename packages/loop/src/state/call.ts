@@ -1,5 +1,16 @@
 import type { Principal } from '@countersign/core';
-import type { CallDeferred, CallDelegated, CallEvent, CallLost, CallStarted, DeferralCause, Logged, NewEvent, Outcome, PinnedInput } from '../log/log-event.js';
+import type {
+  CallDeferred,
+  CallDelegated,
+  CallEvent,
+  CallLost,
+  CallStarted,
+  DeferralCause,
+  Logged,
+  NewEvent,
+  Outcome,
+  PinnedInput,
+} from '../log/log-event.js';
 import type { CallStatus } from '../ports/store.js';
 import { expiryOf, isApproved, requestedInput, type ApprovalState } from './approval.js';
 

@@ -6,7 +6,7 @@ import { nextStep, wakeAt } from '../state/next-step.js';
 import { callsIn, type SessionState } from '../state/session.js';
 import { audiencesOf } from './audiences.js';
 
-/** The index for a state that has just folded `events`. QueueClient that is ready now is left to others from `readyAt`. */
+/** The index for a state that has just folded `events`. Work that is ready now is left to others from `readyAt`. */
 export function indexOf(state: SessionState, events: readonly Logged[], now: number, readyAt: number): SessionIndex {
   const step = nextStep(state, now);
   const leasedUntil = step === 'model' ? (state.lease?.until ?? 0) : 0;

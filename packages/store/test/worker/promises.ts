@@ -116,13 +116,79 @@ export function keepsItsPromises(newDatabase: () => Promise<() => Store>, newTim
     expect([site.ledger, model.requests.length]).toEqual([[250], 3]);
   });
 
-  it('reports a model that fails, and leaves that run to the application', async () => {
-    const model = scriptedModel([]);
-    const { runtime } = await site.work({ model });
+  it('asks a model that failed again, later, and keeps the run from being pruned meanwhile', async () => {
+    const { clock, ...time } = newTime();
+    const model = scriptedModel([() => Promise.reject(new Error('Overloaded.')), { text: 'Hello.' }]);
+    const { runtime } = await site.work({ model, clock });
     const { sessionId } = await runtime.enqueue({ input: 'Hello.' });
     await until(() => site.errors.length > 0);
+    expect([await store.prune(Date.now() + HOUR), model.requests.length]).toEqual([0, 1]);
+    await time.until(() => hasLogged(store, sessionId, 'model.replied'));
     expect(site.errors).toMatchObject([{ sessionId, error: { code: 'model_failed' } }]);
-    expect([await isIdle(), model.requests.length]).toEqual([true, 1]);
+  });
+
+  it('leaves a run to the application once its model has failed maxModelAttempts times', async () => {
+    const { clock, ...time } = newTime();
+    const model = scriptedModel([]);
+    const { runtime } = await site.work({ model, clock, limits: { maxModelAttempts: 2 } });
+    await runtime.enqueue({ input: 'Hello.' });
+    await time.until(isIdle);
+    await until(() => site.errors.length === 2);
+    expect(model.requests).toHaveLength(2);
+    expect(site.errors[1]!.at - site.errors[0]!.at).toBeGreaterThanOrEqual(900);
+  });
+
+  it('asks the model once for each step, with four workers', async () => {
+    let requests = 0;
+    const generate = async () => (requests++, await sleep(30), { parts: [], finishReason: 'stop' as const });
+    await Promise.all([1, 2, 3, 4].map(() => site.work({ model: { generate } }, { pollIntervalMs: 5 })));
+    const web = site.deploy();
+    for (let i = 0; i < 10; i++) await web.enqueue({ input: 'Hello.' });
+    await until(isIdle);
+    expect([requests, site.errors]).toEqual([10, []]);
+  });
+
+  it.each([
+    ['lacks the tool', []],
+    ['has another schema', [defineTool({ name: 'refund', inputSchema: { cents: Number }, handler: () => 0 })]],
+  ])('leaves approved calls to another worker when it %s', async (_, tools) => {
+    await site.work({ tools });
+    const web = site.deploy();
+    const sessionIds = await Promise.all([1, 2, 3].map((amount) => requestAndApprove(web, amount)));
+    for (const sessionId of sessionIds) await until(() => hasLogged(store, sessionId, 'call.deferred'));
+    await site.work();
+    await until(isIdle);
+    expect([site.ledger.sort(), site.errors]).toEqual([[1, 2, 3], []]);
+  });
+
+  it('denies an approved call whose tool no worker has had for deployGraceMs', async () => {
+    const { clock, ...time } = newTime();
+    await site.work({ tools: [], clock, limits: { deployGraceMs: 400 } });
+    const web = site.deploy({ clock });
+    await requestAndApprove(web);
+    await time.until(isIdle);
+    const [{ history }] = (await web.audit.list()).items;
+    expect(history.slice(-2)).toMatchObject([{ code: 'tool_missing' }, { status: 'denied', code: 'changed' }]);
+    expect(Date.parse(history.at(-1)!.at) - Date.parse(history.at(-2)!.at)).toBeGreaterThanOrEqual(400);
+  });
+
+  it('tries an approved call again after authorize has failed', async () => {
+    const { clock, ...time } = newTime();
+    let checks = 0;
+    await site.work({ clock, authorize: async () => ++checks > 1 || Promise.reject(new Error('Down.')) });
+    await requestAndApprove(site.deploy({ clock }));
+    await time.until(isIdle);
+    expect([site.ledger, checks, site.errors.length]).toEqual([[250], 2, 1]);
+  });
+
+  it('is not held for ever, and closes, when its model never ends a reply', async () => {
+    const model = scriptedModel([() => new Promise(() => {}), () => new Promise(() => {})]);
+    const limits = { modelTimeoutMs: 50, maxModelAttempts: 1 };
+    const { runtime } = await site.work({ model, limits }, { concurrency: 1 });
+    for (const input of ['One.', 'Two.']) await runtime.enqueue({ input });
+    await until(() => model.requests.length === 2);
+    await runtime.close();
+    expect(site.errors).toMatchObject(Array(2).fill({ error: { message: expect.stringContaining('modelTimeoutMs') } }));
   });
 
   it.each(['stop', 'close'])('on %s, finishes the sessions that it has and takes no more', async (how) => {
