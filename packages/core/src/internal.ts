@@ -30,7 +30,7 @@ export { collectTools } from './tool/collect-tools.js';
 export type { GrantedApproval } from './tool/context.js';
 export { bindingOf, defineToolAt, toTool, type Binding } from './tool/define-tool.js';
 export type { ApprovalLayer, FunctionRef } from './tool/spec.js';
-export { toolkitOf, toolkitSetupOf, toolsOfToolkit, type ToolkitSetup } from './tool/toolkit.js';
+export { toolkitOf, toolsOfToolkit, type RuntimeAgents } from './tool/toolkit.js';
 
 // What decorators record, and others read
 export { classSupport, CONSTRAINTS, provideClassSupport, SCHEMA, TOOLS, type Constraints } from './providers.js';
@@ -48,7 +48,7 @@ export { snakeCase } from './tool/snake-case.js';
 // Arguments
 export { argumentsText } from './arguments/arguments-text.js';
 export { createValueChecker } from './arguments/check-value.js';
-export { describeIssues, joinIssues } from './arguments/describe-issues.js';
+export { joinIssues } from './arguments/join-issues.js';
 export { nearestName } from './arguments/nearest-name.js';
 export { createArgumentReader } from './arguments/read-arguments.js';
 export { sameArguments } from './arguments/same-arguments.js';

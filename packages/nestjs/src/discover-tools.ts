@@ -8,7 +8,7 @@ import {
   toolMethodsOf,
   TOOLS,
   toolsOfToolkit,
-  type ToolkitSetup,
+  type RuntimeAgents,
 } from '@countersign/core/internal';
 import type { Type } from '@nestjs/common';
 import type { InstanceWrapper } from '@nestjs/core/injector/instance-wrapper.js';
@@ -41,16 +41,16 @@ const isClass = (value: unknown): value is Type => typeof value === 'function' &
 const classOf = (value: unknown): unknown => isObject(value) && Object.getPrototypeOf(value)?.constructor;
 
 /** The tools of every provider and controller, and of `sources`. */
-export function discoverTools(container: Container, sources: unknown, setup: ToolkitSetup): Discovered {
-  const discovery = new Discovery(container, setup);
+export function discoverTools(container: Container, sources: unknown, agents: RuntimeAgents): Discovered {
+  const discovery = new Discovery(container, agents);
   for (const wrapper of container.wrappers()) discovery.addProvider(wrapper);
   discovery.addSource(sources, undefined);
   return discovery;
 }
 
 /** The tools of `sources` alone. */
-export function listTools(container: Container, sources: unknown, setup: ToolkitSetup): Discovered {
-  const discovery = new Discovery(container, setup);
+export function listTools(container: Container, sources: unknown, agents: RuntimeAgents): Discovered {
+  const discovery = new Discovery(container, agents);
   discovery.addSource(sources, undefined);
   return discovery;
 }
@@ -64,7 +64,7 @@ class Discovery {
 
   constructor(
     private readonly container: Container,
-    private readonly setup: ToolkitSetup,
+    private readonly agents: RuntimeAgents,
   ) {}
 
   addProvider(wrapper: InstanceWrapper): void {
@@ -111,7 +111,7 @@ class Discovery {
 
   private addToolkit(toolkit: ToolkitOptions, host: Module | undefined): void {
     const first = this.found.length;
-    this.addSource(toolsOfToolkit(toolkit, this.setup), host);
+    this.addSource(toolsOfToolkit(toolkit, this.agents), host);
     this.found.push(...this.found.splice(first).map((found) => ({ ...found, toolkit })));
   }
 

@@ -7,7 +7,7 @@ import {
   type ToolSource,
   type ToolSpec,
 } from '@countersign/core';
-import { messageOf, toolkitSetupOf, TOOLS } from '@countersign/core/internal';
+import { messageOf, TOOLS } from '@countersign/core/internal';
 import { createRuntime, type RuntimeOptions, type ToolRuntime } from '@countersign/loop';
 import { CONTAINER, hostOf, type Container as ToolContainer } from '@countersign/loop/internal';
 import { Inject, Injectable, Logger } from '@nestjs/common';
@@ -74,7 +74,6 @@ export class RuntimeHost {
   private discover(): ReturnType<ToolContainer['discover']> {
     const { container, scopes, guards, options } = this;
     const handlers = { ...options.handlers };
-    const setup = toolkitSetupOf(options.agents);
     this.served = new Map();
     const serve = ({ found, mistakes }: ReturnType<typeof discoverTools>): ToolSource[] => {
       const byToolkit = new Map<ToolkitOptions | undefined, ToolSource[]>();
@@ -94,12 +93,12 @@ export class RuntimeHost {
         ...broken,
       ];
     };
-    const tools = serve(discoverTools(container, options.tools ?? [], setup));
+    const tools = serve(discoverTools(container, options.tools ?? [], options.agents));
     // Only their tools are read from these. The runtime dispatches to the backends that it was given.
     const sandboxes = Object.entries(options.sandboxes ?? {}).map(([name, backend]) => [
       name,
       Object.create(backend, {
-        tools: { value: serve(listTools(container, backend.tools ?? [], setup)) },
+        tools: { value: serve(listTools(container, backend.tools ?? [], options.agents)) },
       }) as SandboxBackend,
     ]);
     return { tools, handlers, sandboxes: Object.fromEntries(sandboxes) };

@@ -57,7 +57,7 @@ const RULES: OptionRules<ToolkitOptions> = {
 
 export function defineToolkit(options: ToolkitOptions): Toolkit {
   checkOptions('defineToolkit', options, RULES);
-  const toolkit = { [TOOLKIT]: { ...options }, [TOOLS]: () => toolsOfToolkit(options, { agents: [] }) };
+  const toolkit = { [TOOLKIT]: { ...options }, [TOOLS]: () => toolsOfToolkit(options, undefined) };
   return Object.freeze(toolkit) as unknown as Toolkit;
 }
 
@@ -65,12 +65,12 @@ export function toolkitOf(source: unknown): ToolkitOptions | undefined {
   return (source as { [TOOLKIT]?: ToolkitOptions } | null | undefined)?.[TOOLKIT];
 }
 
-export function toolsOfToolkit({ tools }: ToolkitOptions, setup: ToolkitSetup): readonly ToolSource[] {
-  return typeof tools === 'function' ? tools(setup) : tools;
-}
+/** A runtime's `agents` option. */
+export type RuntimeAgents = Readonly<Record<string, { readonly description?: string }>> | undefined;
 
-export function toolkitSetupOf(agents: Readonly<Record<string, { readonly description?: string }>> = {}): ToolkitSetup {
-  return {
+export function toolsOfToolkit({ tools }: ToolkitOptions, agents: RuntimeAgents): readonly ToolSource[] {
+  if (typeof tools !== 'function') return tools;
+  return tools({
     agents: Object.entries(agents ?? {}).map(([name, agent]) => ({ name, description: agent?.description ?? '' })),
-  };
+  });
 }

@@ -1,6 +1,6 @@
 import { readFileSync } from 'node:fs';
 import { describe, expect, it } from '@jest/globals';
-import { createArgumentReader, createValueChecker, describeIssues } from '@countersign/core/internal';
+import { createArgumentReader, createValueChecker, joinIssues } from '@countersign/core/internal';
 import type { JsonSchema } from '../../src/json.js';
 import { DEFAULT_LIMITS } from '../../src/limits.js';
 import { outcomeOf, read, readField, REPAIRING, STRICT } from './read.js';
@@ -26,7 +26,7 @@ describe('the rules by example', () => {
   it.each(cases.filter(({ refused }) => refused))('refuses: $name', ({ schema, text, mentions = [] }) => {
     const result = read(schema, text);
     expect(result.ok).toBe(false);
-    for (const word of mentions) expect(describeIssues('t', result.ok ? [] : result.issues, 2000)).toContain(word);
+    for (const word of mentions) expect(joinIssues(result.ok ? [] : result.issues)).toContain(word);
   });
 });
 

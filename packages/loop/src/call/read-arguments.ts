@@ -1,11 +1,11 @@
 import { ToolError, type Issue, type ToolContext } from '@countersign/core';
-import { describeIssues } from '@countersign/core/internal';
 import { refuse, type Refusal } from '../gates/gate.js';
 import type { PinnedInput } from '../log/log-event.js';
 import { failed } from '../log/outcomes.js';
 import { toolkitsIn } from '../setup/registry.js';
 import type { Needs } from '../setup/services.js';
 import { finalInput, type CallState } from '../state/call.js';
+import { describeIssues } from './describe-issues.js';
 import type { MaskServices } from './mask-error.js';
 import type { Resolved } from './resolve.js';
 import { checkFailed, type Stopped } from './verdict.js';

@@ -1,12 +1,5 @@
 import { CountersignError, ToolNameConflictError, type Model, type ToolkitOptions } from '@countersign/core';
-import {
-  collectTools,
-  isObject,
-  messageOf,
-  toolkitOf,
-  toolkitSetupOf,
-  toolsOfToolkit,
-} from '@countersign/core/internal';
+import { collectTools, isObject, messageOf, toolkitOf, toolsOfToolkit } from '@countersign/core/internal';
 import type { CallState } from '../state/call.js';
 import { bindTool, type BoundTool } from './bind-tool.js';
 import { setupMistakes } from './check-options.js';
@@ -95,12 +88,11 @@ function bindOwnTools(
   options: RuntimeOptions,
   mistakes: string[],
 ): { own: BoundTool[]; toolkits: Map<ToolkitOptions, BoundTool[]> } {
-  const setup = toolkitSetupOf(options.agents);
   const toolkits = new Map<ToolkitOptions, BoundTool[]>();
   const sources: unknown[] = Array.isArray(options.tools) ? options.tools.flat(Infinity) : [];
   const own = sources.flatMap((source) => {
     const toolkit = toolkitOf(source);
-    const tools = bindAll(() => (toolkit ? toolsOfToolkit(toolkit, setup) : source), options, mistakes);
+    const tools = bindAll(() => (toolkit ? toolsOfToolkit(toolkit, options.agents) : source), options, mistakes);
     if (toolkit) toolkits.set(toolkit, tools);
     return tools;
   });

@@ -1,5 +1,5 @@
-import { shorten } from '../shorten.js';
-import type { Issue } from './types.js';
+import type { Issue } from '@countersign/core';
+import { shorten } from '@countersign/core/internal';
 
 /** The error that the model reads. */
 export function describeIssues(toolName: string, issues: readonly Issue[], maxChars: number): string {
@@ -19,9 +19,4 @@ export function describeIssues(toolName: string, issues: readonly Issue[], maxCh
     shown++;
   }
   return shorten((shown > 0 ? text : 'The call did not run.') + rest(shown), maxChars);
-}
-
-/** Issues on one line, for an error that a developer or an approver reads: `qty must be at least 1; sku is required`. */
-export function joinIssues(issues: readonly Issue[]): string {
-  return issues.map(({ path, message }) => `${path} ${message}`.trim()).join('; ');
 }
