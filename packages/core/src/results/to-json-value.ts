@@ -54,7 +54,8 @@ export function toJsonValue(root: unknown, purpose: Purpose): JsonValue {
   }
 
   function fromObject(value: object): JsonValue {
-    if (Array.isArray(value)) return Array.from(value, (item, index) => member(index, item));
+    // Spread first, because `map` would skip the holes.
+    if (Array.isArray(value)) return [...(value as unknown[])].map((item, index) => member(index, item));
     const { toJSON } = value as { toJSON?: unknown };
     const kind = isPlainObject(value) ? 'Object' : kindOf(value);
     if (kind === 'Date') return Number.isNaN(Number(value)) ? fail('an invalid Date') : (value as Date).toISOString();

@@ -17,14 +17,14 @@ export async function checkCall(site: CallSite, call: CallState): Promise<Verdic
   const { services } = site;
   const resolved = await resolve(site, call); // 1
   if ('kind' in resolved) return resolved;
-  return inCheckScope(site, resolved, async (ctx) => {
+  return await inCheckScope(site, resolved, async (ctx) => {
     const forbidden = await authorize(services, resolved); // 2
     if (forbidden) return forbidden;
     const args = await readArguments(services, resolved, ctx); // 3
     if ('kind' in args) return args;
     const valid = await validate(services, resolved, args); // 4
     if ('kind' in valid) return valid;
-    return applyGates(services, { call, tool: resolved.tool, valid, ctx, tree: site.tree() }); // 5
+    return await applyGates(services, { call, tool: resolved.tool, valid, ctx, tree: site.tree() }); // 5
   });
 }
 

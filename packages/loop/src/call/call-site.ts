@@ -1,6 +1,7 @@
 import type { Delegation, Principal } from '@countersign/core';
 import type { Journal } from '../journal/journal.js';
 import type { CallDelegated, Outcome, StateChanges } from '../log/log-event.js';
+import type { Deadlines } from '../ports/deadlines.js';
 import type { Services } from '../setup/services.js';
 import type { CallState } from '../state/call.js';
 import type { SessionTree } from '../state/tree.js';
@@ -22,6 +23,7 @@ export interface Task {
 /** What the call path needs of whoever runs the session. */
 export interface CallSite {
   readonly services: Services;
+  readonly deadlines: Deadlines;
   readonly journal: Journal;
   /** Aborts when the caller cancels. That reaches the handlers. */
   readonly signal: AbortSignal | undefined;

@@ -45,7 +45,7 @@ export async function claim(site: ClaimSite, calls: readonly ClearedCall[]): Pro
   const isOurs = (state: SessionState): boolean => state.calls[calls[0]!.call.id]?.started?.claimId === claimId;
   const change: Change = (state, now) => {
     if (isOurs(state) || !mayClaim(site, calls, now)) return undefined;
-    claimed = calls.map((one) => ({ ...one, started: startOf(one, claimId, now, services.limits) }));
+    claimed = calls.map((one) => ({ started: startOf(one, claimId, now, services.limits), ...one }));
     return claimed.map(({ started }) => started);
   };
   await site.refreshTree();

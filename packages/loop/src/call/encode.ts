@@ -27,7 +27,8 @@ export async function encode(
   const { limits } = services;
   if (withheld) return { outcome: withheldResult(services, call, tool, withheld.error) };
   const toOutcome = async (): Promise<Outcome> => {
-    const checked = await checkOutput(services, tool, encodeResult(value));
+    const encoded = encodeResult(value);
+    const checked = tool.checkOutput ? await checkOutput(services, tool, encoded) : { result: encoded };
     if ('issues' in checked) return misfit(limits, checked.issues);
     const { result } = checked;
     const shown =

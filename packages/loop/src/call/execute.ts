@@ -11,7 +11,7 @@ const CANCEL_GRACE_MS = 1000;
 
 /** Makes one attempt, within its deadline. It never rejects. */
 export async function execute(
-  { services, journal, signal }: Pick<CallSite, 'services' | 'journal' | 'signal'>,
+  { services, journal, signal, deadlines }: Pick<CallSite, 'services' | 'journal' | 'signal' | 'deadlines'>,
   claimed: ClaimedCall,
   ctx: CallContext,
 ): Promise<AttemptOutcome> {
@@ -21,12 +21,12 @@ export async function execute(
   if (signal?.aborted) return { kind: 'no_effect', hasStarted: false, cause: 'cancelled' };
 
   const work = attempt(services, verdict, ctx);
-  const first = await race(services.clock, work, timeoutOf(claimed, services.limits), signal);
+  const first = await race(deadlines, work, timeoutOf(claimed, services.limits), signal);
   if (typeof first !== 'string') return first.value;
   const timedOut = new DOMException(`${call.name} passed its deadline.`, 'TimeoutError');
   CallContext.abort(ctx, first === 'timeout' ? timedOut : signal?.reason);
   if (verdict.tool.spec.readOnly) return { kind: 'no_effect', hasStarted: true, cause: first };
-  const last = first === 'cancelled' && (await race(services.clock, work, CANCEL_GRACE_MS));
+  const last = first === 'cancelled' && (await race(deadlines, work, CANCEL_GRACE_MS));
   if (typeof last === 'object' && isConclusive(last.value)) return last.value;
   return { kind: 'unknown', cause: first, late: work };
 }

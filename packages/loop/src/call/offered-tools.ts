@@ -57,4 +57,4 @@ export async function offeredTools(
 }
 
 const specsIn = (registry: Registry, scope: Scope): ToolSpec[] =>
-  Array.from(toolsIn(registry, scope).values(), (tool) => tool.spec);
+  [...toolsIn(registry, scope).values()].map((tool) => tool.spec);

@@ -13,10 +13,13 @@ export async function inCheckScope(
   checks: (ctx: ToolContext) => Promise<Verdict>,
 ): Promise<Verdict> {
   const { services } = site;
-  const work = (): Promise<Verdict> =>
-    checks(new CallContext(site, call, principal)).catch((error: unknown) =>
-      checkFailed(services, call, 'gates', error),
-    );
+  const work = async (): Promise<Verdict> => {
+    try {
+      return await checks(new CallContext(site, call, principal));
+    } catch (error) {
+      return checkFailed(services, call, 'gates', error);
+    }
+  };
   try {
     return await services.runCheck({ callId: call.id, tool: tool.spec, principal }, work);
   } catch (error) {
@@ -35,6 +38,7 @@ export async function runTogether(
       () => executeSpan(one.call, () => site.journal.state.calls[one.call.id] ?? one.call),
       () => steps(one, new CallContext(site, one.call, one.verdict.principal)),
     );
+  if (claimed.length === 1) return await run(claimed[0]!);
   for (const ending of await Promise.allSettled(claimed.map(run)))
     if (ending.status === 'rejected') throw ending.reason;
 }

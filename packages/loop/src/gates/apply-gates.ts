@@ -26,10 +26,11 @@ export async function applyGates(services: GateServices, subject: GateCall): Pro
   let willAsk = false;
   const claim: ClaimFields = {};
   for (const gate of GATES) {
-    const verdict: GateVerdict = await gate(services, subject, willAsk);
+    const answer = gate(services, subject, willAsk);
+    const verdict: GateVerdict = 'kind' in answer ? answer : await answer;
     if (verdict.kind === 'refuse') return verdict;
     if (verdict.kind === 'ask') willAsk = true;
-    else Object.assign(claim, verdict.claim);
+    else if (verdict.claim) Object.assign(claim, verdict.claim);
   }
   if (willAsk) return requestApproval(subject);
   return { kind: 'run', tool: subject.tool, principal: subject.ctx.principal, input: subject.valid.input, claim };

@@ -21,7 +21,7 @@ export async function readInput(
     restoreDefaults(validated.input, unfilled);
     found = defaultsOfValidation(validated);
   };
-  const read = await tool.read(text, { ...options, onValidated });
+  const read = await tool.read(text, { onValidated, ...options });
   if (!read.ok) return read;
   const remaining = found ? pinned.filter(({ beforePipes }) => !beforePipes) : pinned;
   restoreDefaults(read.input, remaining);

@@ -34,6 +34,7 @@ export class UnsavedResults {
 
   /** Saves what is kept for one session, or for all, and says whether there was any. Rejects if the store still fails. */
   async flush(sessionId?: string): Promise<boolean> {
+    if (this.results.size === 0) return false;
     const due = [...this.results].filter(({ journal }) => sessionId === undefined || journal.state.id === sessionId);
     // Each is tried, so that one which the store will never take does not hold back the rest.
     const tries = await Promise.allSettled(

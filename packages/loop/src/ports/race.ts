@@ -4,7 +4,7 @@ export type Interruption = 'timeout' | 'cancelled';
 
 /** Settles as `work` does, unless the time runs out or the signal aborts first. The work itself goes on. */
 export function race<T>(
-  clock: Clock,
+  clock: Pick<Clock, 'setTimer'>,
   work: Promise<T>,
   ms: number | undefined,
   signal?: AbortSignal,

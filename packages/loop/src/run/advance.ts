@@ -35,6 +35,7 @@ export async function advance(operation: Operation): Promise<void> {
     hasFailed = false;
   } finally {
     stopRenewing();
+    operation.deadlines.close();
     await giveUpLeases(operation, hasFailed);
   }
 }

@@ -23,7 +23,7 @@ export async function askModel(runner: SessionRunner): Promise<void> {
   if (isOutOfSteps(runner)) return void (await append(() => [{ type: 'run.stopped', reason: 'max_steps' }]));
   const model = requireModel(services.registry, state);
   const messages = state.messages.concat(pendingMessages(state));
-  const offered = await offeredInTime(runner);
+  const offered = runner.knownTools ?? (await listInTime(runner));
   if (!offered) return;
   // The loop comes back here once it has the lease, and has read the tree again.
   if (journal.state.lease?.holder !== operation.terms.holder) return takeLease(runner);
@@ -32,7 +32,7 @@ export async function askModel(runner: SessionRunner): Promise<void> {
   let events: NewEvent[];
   try {
     const tools = await selectTools(runner, offered);
-    const reply = await generate(runner, model, { ...(instructions && { instructions }), messages, tools });
+    const reply = await generate(runner, model, { instructions, messages, tools });
     if (!reply) return;
     events = replyEvents(reply, state, services.limits);
   } catch (error) {
@@ -63,9 +63,9 @@ function requireModel(registry: Registry, { id: sessionId, run: { agent } }: Ses
 }
 
 /** Undefined if the caller gave up first. */
-async function offeredInTime(runner: SessionRunner): Promise<ToolSpec[] | undefined> {
-  const { clock, limits } = runner.services;
-  const offered = await race(clock, runner.offeredTools(), limits.checkTimeoutMs, runner.halt);
+async function listInTime(runner: SessionRunner): Promise<ToolSpec[] | undefined> {
+  const { limits } = runner.services;
+  const offered = await race(runner.deadlines, runner.listTools(), limits.checkTimeoutMs, runner.halt);
   if (offered !== 'timeout') return offered === 'cancelled' ? undefined : offered.value;
   const sessionId = runner.state.id;
   const message = `Session ${sessionId} cannot go on: authorize or refreshPrincipal gave no answer in ${limits.checkTimeoutMs} ms. Resume it to try again.`;

@@ -2,6 +2,7 @@ import type { Principal } from '@countersign/core';
 import { JournalTree } from '../journal/journal-tree.js';
 import type { Journal, LeaseTerms } from '../journal/journal.js';
 import { shortId } from '../log/ids.js';
+import { Deadlines } from '../ports/deadlines.js';
 import type { Services } from '../setup/services.js';
 import type { ApprovalRequest } from '../views/approval-request.js';
 import type { EventListener, RuntimeEvent } from '../views/public-events.js';
@@ -32,6 +33,7 @@ export interface OperationSettings {
 export class Operation {
   readonly tree: JournalTree;
   readonly terms: LeaseTerms;
+  readonly deadlines: Deadlines;
   /** Aborts with the caller's signal, and also when they stop listening. Nothing new starts, and handlers finish. */
   readonly halt: AbortSignal | undefined;
   readonly isWorker: boolean;
@@ -51,6 +53,7 @@ export class Operation {
     this.isWorker = isWorker;
     this.currentCaller = currentCaller;
     this.terms = { holder: shortId(), ms: services.limits.leaseMs };
+    this.deadlines = new Deadlines(services.clock);
     this.tree = new JournalTree(services.journals, entry, options.onEvent, this.terms);
   }
 

@@ -32,12 +32,11 @@ export function replyEvents(
     // A call that is cut off can look whole: no text at all reads as "no arguments".
     const problem = replyProblem ?? ('problem' in read ? read.problem : part.problem);
     if (problem) (unreadable ??= {})[callId] = problem;
-    return {
-      ...cloneJson(part),
+    return Object.assign(cloneJson(part), {
       callId,
       name: shorten(String(part.name), MAX_NAME_CHARS),
       arguments: 'text' in read ? read.text : '',
-    };
+    });
   });
   const replied: NewEvent = {
     type: 'model.replied',

@@ -4,6 +4,7 @@ import { allowedTools } from '../call/offered-tools.js';
 import { openChild } from '../delegation/open-child.js';
 import type { Journal } from '../journal/journal.js';
 import type { CallDelegated, Outcome } from '../log/log-event.js';
+import type { Deadlines } from '../ports/deadlines.js';
 import type { Services } from '../setup/services.js';
 import type { CallState } from '../state/call.js';
 import { nextStep, type Outlook, type Step } from '../state/next-step.js';
@@ -13,9 +14,16 @@ import type { RuntimeEvent } from '../views/public-events.js';
 import type { Operation } from './operation.js';
 import { currentRequester, refreshed } from './requester.js';
 
+interface ModelAbort {
+  readonly controller: AbortController;
+  /** Aborts with the controller, and when the operation halts. */
+  readonly signal: AbortSignal;
+}
+
 /** One session's part in an operation. All that it knows of its principal, parking and budget comes from the tree. */
 export class SessionRunner implements CallSite {
   readonly services: Services;
+  readonly deadlines: Deadlines;
   readonly signal: AbortSignal | undefined;
   readonly halt: AbortSignal | undefined;
   /** The run that the session was in when the operation reached it. */
@@ -27,13 +35,15 @@ export class SessionRunner implements CallSite {
   hasTakenStep = false;
   /** Whoever resumes a run whose model has failed means to try again, once. */
   retriesModel: boolean;
-  private offer: { readonly runId: string; readonly tools: Promise<ToolSpec[]> } | undefined;
+  private abort: ModelAbort | undefined;
+  private offer: { readonly runId: string; readonly tools: ToolSpec[] } | undefined;
 
   constructor(
     readonly operation: Operation,
     readonly journal: Journal,
   ) {
     this.services = operation.services;
+    this.deadlines = operation.deadlines;
     this.signal = operation.options.signal;
     this.halt = operation.halt;
     const { run, parent } = journal.state;
@@ -43,6 +53,14 @@ export class SessionRunner implements CallSite {
 
   get state(): SessionState {
     return this.journal.state;
+  }
+
+  /** For a model request. It serves all of them until one times out, because a signal is slow to make. */
+  get modelAbort(): ModelAbort {
+    if (this.abort && !this.abort.controller.signal.aborted) return this.abort;
+    const controller = new AbortController();
+    const signal = this.halt ? AbortSignal.any([this.halt, controller.signal]) : controller.signal;
+    return (this.abort = { controller, signal });
   }
 
   /** What this process may do next for the session. */
@@ -86,18 +104,18 @@ export class SessionRunner implements CallSite {
     return currentRequester(this.services, this.state.parent && !call.started ? lastSeen : call.requester, lastSeen);
   }
 
-  /** The tools to show the model. Worked out once for each of the user's runs: each call is authorised again anyway. */
-  offeredTools(): Promise<ToolSpec[]> {
+  /** The tools to show the model, if they are known for the user's latest run. Each call is authorised again anyway. */
+  get knownTools(): ToolSpec[] | undefined {
+    return this.offer?.runId === this.operation.tree.root.state.run.id ? this.offer.tools : undefined;
+  }
+
+  async listTools(): Promise<ToolSpec[]> {
     const { run, sandbox } = this.state;
     const { lastSeen, vouchedRunId, tree } = this.operation;
-    const list = async (): Promise<ToolSpec[]> => {
-      const current = vouchedRunId === run.id ? { principal: lastSeen } : await refreshed(this.services, lastSeen);
-      return current
-        ? allowedTools(this.services, current.principal, { agent: run.agent, sandbox: sandbox?.name })
-        : [];
-    };
     const runId = tree.root.state.run.id;
-    if (this.offer?.runId !== runId) this.offer = { runId, tools: list() };
+    const current = vouchedRunId === run.id ? { principal: lastSeen } : await refreshed(this.services, lastSeen);
+    const scope = { agent: run.agent, sandbox: sandbox?.name };
+    this.offer = { runId, tools: current ? await allowedTools(this.services, current.principal, scope) : [] };
     return this.offer.tools;
   }
 }

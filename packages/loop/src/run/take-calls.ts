@@ -68,7 +68,7 @@ async function checkInTime(runner: SessionRunner, call: CallState): Promise<Verd
     () => checkSpan(call),
     () => checkCall(runner, call),
   );
-  const first = await race(services.clock, checking, services.limits.checkTimeoutMs, runner.halt);
+  const first = await race(runner.deadlines, checking, services.limits.checkTimeoutMs, runner.halt);
   if (first === 'cancelled') return undefined;
   return first === 'timeout' ? checksTimedOut(services, call) : first.value;
 }

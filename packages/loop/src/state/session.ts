@@ -89,7 +89,8 @@ export function emptyState(id: string): SessionState {
     principal: undefined,
     instructions: '',
     run: newRun('', undefined, 0, []),
-    calls: {},
+    // An ordinary object would get a new hidden class for each id.
+    calls: Object.create(null) as SessionState['calls'],
     callCount: 0,
     open: [],
     values: {},

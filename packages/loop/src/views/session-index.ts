@@ -21,7 +21,7 @@ export function indexOf(state: SessionState, events: readonly Logged[], now: num
     dueAt: dueAt === Infinity ? null : dueAt,
     finished: dueAt === Infinity && state.open.length === 0,
     keyed: state.keyed,
-    calls: Array.from(changed, (call) => entryOf(state.id, call)),
+    calls: [...changed].map((call) => entryOf(state.id, call)),
   };
 }
 
