@@ -88,12 +88,12 @@ export function hostOf(runtime: ToolRuntime): Host {
 }
 
 function factsOf({ id, kind, principal, parent, calls, turn }: SessionState): SessionFacts {
-  const call = kind === 'call' ? calls[turn[0]!] : undefined;
+  const call = kind === 'call' ? calls.get(turn[0]!) : undefined;
   return {
     id,
     principal,
     parentId: parent?.sessionId,
-    callIds: Object.keys(calls),
+    callIds: [...calls.keys()],
     ...(call && {
       call: {
         name: call.name,

@@ -47,6 +47,15 @@ export function diesAt(store, type) {
   return { store: through(store, { append }), died: death.opened };
 }
 
+/** Real time, but a runtime that a test leaves for dead does not keep the process alive. */
+const clock = {
+  now: () => Date.now(),
+  setTimer(ms, fire) {
+    const timer = setTimeout(fire, ms).unref();
+    return () => clearTimeout(timer);
+  },
+};
+
 /** A ledger and a store that outlive each runtime that `deploy` starts. */
 export function desk(store = memoryStore()) {
   const ledger = [];
@@ -65,6 +74,7 @@ export function desk(store = memoryStore()) {
         ...tools,
       ],
       store: through(store),
+      clock,
       onError: (error) => errors.push(error),
       ...options,
     });

@@ -5,7 +5,10 @@ import { fold } from '../src/state/fold.js';
 import { emptyState } from '../src/state/session.js';
 import { clerk, desk, manager, refundOf } from './desk.js';
 
-const asJson = (value) => JSON.parse(JSON.stringify(value));
+function throughJson(state) {
+  const copy = JSON.parse(JSON.stringify({ ...state, calls: [...state.calls] }));
+  return { ...copy, calls: new Map(copy.calls) };
+}
 
 it("folds to the same state from a JSON copy taken at any point of a session's log", async () => {
   const { deploy, store } = desk();
@@ -25,7 +28,7 @@ it("folds to the same state from a JSON copy taken at any point of a session's l
   expect((await runtime.resume(sessionId)).status).toBe('done');
 
   const events = await store.read(sessionId, 0);
-  const folded = (state, more) => asJson(more.reduce((next, event) => (fold(next, event), next), state));
+  const folded = (state, more) => throughJson(more.reduce((next, event) => (fold(next, event), next), state));
   const whole = folded(emptyState(sessionId), events);
   for (let cut = 0; cut <= events.length; cut++) {
     expect(folded(folded(emptyState(sessionId), events.slice(0, cut)), events.slice(cut))).toEqual(whole);

@@ -64,7 +64,7 @@ export function createApprovals(services: DecisionServices & Needs<'journals'>):
     const decider = requirePrincipal(given?.by, '"by"');
     const { journal, call } = await findCall(services.journals, id, 'approval');
     await decide(services, journal, call.id, { ...rest, by: decider });
-    return approvalRequestOf(journal.state.calls[call.id]!, services.clock.now());
+    return approvalRequestOf(journal.state.calls.get(call.id)!, services.clock.now());
   }
 
   return {

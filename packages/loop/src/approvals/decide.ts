@@ -27,7 +27,7 @@ const MAX_COMMENT_CHARS = 10_000;
 /** Records the first valid answer to a request. It runs nothing. */
 export function decide(services: DecisionServices, journal: Journal, callId: string, answer: Answer): Promise<void> {
   return services.traced(
-    () => decisionSpan(journal.state.calls[callId]!, answer.decision),
+    () => decisionSpan(journal.state.calls.get(callId)!, answer.decision),
     () => judgeAndRecord(services, journal, callId, answer),
   );
 }
@@ -39,7 +39,7 @@ async function judgeAndRecord(
   answer: Answer,
 ): Promise<void> {
   const { decision, by, comment } = answer;
-  const call = journal.state.calls[callId]!;
+  const call = journal.state.calls.get(callId)!;
   const forbid = (why: string | undefined): void => {
     if (why) throw new CountersignError('forbidden', `${JSON.stringify(by?.id)} may not answer this request: ${why}.`);
   };
@@ -66,7 +66,7 @@ async function judgeAndRecord(
   if (!isWithdrawal) forbid(await checkApprover(services, call, by, { pinned: edit }));
 
   await journal.commit((state, now): NewEvent[] => {
-    const latest = state.calls[callId];
+    const latest = state.calls.get(callId);
     if (!latest) throw notFound('approval', approvalIdOf(callId));
     requirePending(latest, now);
     const fields = { ...(by && { by }), ...(comment !== undefined && { comment }), ...(edit && { edit }) };

@@ -36,7 +36,7 @@ export async function settle(
     call: { id },
   } = await unknownCallFor(services, named);
   await journal.commit((state, now) => {
-    const latest = state.calls[id];
+    const latest = state.calls.get(id);
     if (!latest) throw notFound('call', callId);
     const status = statusAt(latest, now);
     if (status !== 'unknown') {
@@ -46,7 +46,7 @@ export async function settle(
     const late = happened && result === undefined && latest.isDisputed ? lateOutcomeOf(latest) : undefined;
     return [{ type: 'call.settled', callId: id, by, happened, outcome: late ?? outcome }];
   });
-  return callResultOf(journal.state.calls[id]!);
+  return callResultOf(journal.state.calls.get(id)!);
 }
 
 /** A run reports a delegated call as unknown when a call in its child session is. That one is settled in its place. */

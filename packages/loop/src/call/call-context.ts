@@ -58,10 +58,10 @@ export class CallContext extends ToolContext {
   }
 
   readonly tools = (): Promise<readonly ToolSpec[]> =>
-    offeredTools(this.#site.services, this.principal, this.#site.journal.state.calls[this.callId]!);
+    offeredTools(this.#site.services, this.principal, this.#site.journal.state.calls.get(this.callId)!);
 
   readonly progress = (update: string | Progress): void => {
-    const call = this.#site.journal.state.calls[this.callId];
+    const call = this.#site.journal.state.calls.get(this.callId);
     if (!call || call.outcome) return;
     const { message, progress, total } = typeof update === 'string' ? ({ message: update } as Progress) : update;
     this.#site.emit({

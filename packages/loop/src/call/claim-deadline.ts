@@ -22,7 +22,7 @@ export async function secureDeadline(
   const { call, started } = claimed;
   const timeoutMs = timeoutOf(claimed, limits);
   const deadlineIn = ({ calls }: SessionState): number | undefined => {
-    const latest = calls[call.id];
+    const latest = calls.get(call.id);
     return isClaimedBy(latest, started) && phaseOf(latest) === 'running' ? latest.started!.deadline : undefined;
   };
   let allowanceMs = 0;

@@ -31,7 +31,7 @@ export interface ClaimedCall extends ClearedCall {
 
 /** Whether the log holds nothing that bears on the call and that its verdict did not know. */
 export function isVerdictCurrent(state: SessionState, { call, seen, effects }: CheckedCall): boolean {
-  return state.effects === effects && state.calls[call.id]?.history.length === seen;
+  return state.effects === effects && state.calls.get(call.id)?.history.length === seen;
 }
 
 /**
@@ -42,7 +42,7 @@ export async function claim(site: ClaimSite, calls: readonly ClearedCall[]): Pro
   const { services, journal } = site;
   const claimId = shortId();
   let claimed: ClaimedCall[] = [];
-  const isOurs = (state: SessionState): boolean => state.calls[calls[0]!.call.id]?.started?.claimId === claimId;
+  const isOurs = (state: SessionState): boolean => state.calls.get(calls[0]!.call.id)?.started?.claimId === claimId;
   const change: Change = (state, now) => {
     if (isOurs(state) || !mayClaim(site, calls, now)) return undefined;
     claimed = calls.map((one) => ({ started: startOf(one, claimId, now, services.limits), ...one }));
@@ -92,7 +92,7 @@ function startOf(cleared: ClearedCall, claimId: string, now: number, limits: Lim
  */
 export function takeBackClaim({ call, started }: ClaimedCall, outcome: Outcome, mayPass: boolean): Change {
   return (state, now) => {
-    const latest = state.calls[call.id];
+    const latest = state.calls.get(call.id);
     if (!isClaimedBy(latest, started) || latest.outcome) return undefined;
     if (mayPass && isApproved(call)) return [deferralOf(latest, 'not_started', now)];
     const ending = refusalOf(call, outcome);

@@ -9,7 +9,7 @@ import { errorContextOf } from './mask-error.js';
 export function disputing(recordResult: Change, callId: string): Change {
   return (state, now) => {
     const events = recordResult(state, now);
-    const call = state.calls[callId];
+    const call = state.calls.get(callId);
     const settled = call?.outcome && call.history.findLast((event) => event.type === 'call.settled');
     return events && settled?.happened === false ? [...events, { type: 'call.disputed', callId }] : events;
   };
@@ -28,7 +28,7 @@ export async function raiseDispute(
     const { sessionId, callId } = parent;
     const above = await journals.find(sessionId);
     await above?.commit(({ calls }) =>
-      calls[callId]?.delegated && calls[callId].outcome ? [{ type: 'call.disputed', callId }] : undefined,
+      calls.get(callId)?.delegated && calls.get(callId)!.outcome ? [{ type: 'call.disputed', callId }] : undefined,
     );
     parent = above?.state.parent;
   }

@@ -29,7 +29,7 @@ export async function record(
     );
   }
   await saving;
-  if (outcome.kind === 'returned' && journal.state.calls[claimed.call.id]?.isDisputed) {
+  if (outcome.kind === 'returned' && journal.state.calls.get(claimed.call.id)?.isDisputed) {
     await raiseDispute(services, journal, claimed.call);
   }
 }
@@ -114,7 +114,7 @@ async function recordLate(
 
 function finishing({ callId, attempt }: CallStarted, result: Encoded): Change {
   return (state) => {
-    const call = state.calls[callId];
+    const call = state.calls.get(callId);
     if (!call || isRecorded(call, attempt)) return undefined;
     // One attempt's failure says nothing about the attempt that has taken its place.
     if (call.started?.attempt !== attempt && result.outcome.status !== 'ok') return undefined;
@@ -129,7 +129,7 @@ function isRecorded(call: CallState, attempt: number): boolean {
 
 function whileIn(phases: readonly Phase[], started: CallStarted, event: NewEvent): Change {
   return (state) => {
-    const call = state.calls[started.callId];
+    const call = state.calls.get(started.callId);
     return isClaimedBy(call, started) && phases.includes(phaseOf(call)) ? [event] : undefined;
   };
 }

@@ -35,7 +35,7 @@ export async function runTogether(
 ): Promise<void> {
   const run = (one: ClaimedCall): Promise<void> =>
     site.services.traced(
-      () => executeSpan(one.call, () => site.journal.state.calls[one.call.id] ?? one.call),
+      () => executeSpan(one.call, () => site.journal.state.calls.get(one.call.id) ?? one.call),
       () => steps(one, new CallContext(site, one.call, one.verdict.principal)),
     );
   if (claimed.length === 1) return await run(claimed[0]!);

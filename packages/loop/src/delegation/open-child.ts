@@ -51,7 +51,9 @@ export async function restoreLinks(tree: JournalTree): Promise<void> {
     const { sessionId, callId } = child.parent!;
     await tree
       .find(sessionId)!
-      .commit(({ calls }) => ((calls[callId]?.delegated ?? calls[callId]?.outcome) ? undefined : [linkTo(child)]));
+      .commit(({ calls }) =>
+        (calls.get(callId)?.delegated ?? calls.get(callId)?.outcome) ? undefined : [linkTo(child)],
+      );
   }
 }
 

@@ -18,7 +18,7 @@ type ReportServices = MaskServices & Needs<'registry' | 'clock' | 'runAs'>;
 export async function reportToParent(services: ReportServices, tree: JournalTree, child: Journal): Promise<void> {
   const { sessionId, callId } = child.state.parent!;
   const parent = tree.find(sessionId);
-  const call = parent?.state.calls[callId];
+  const call = parent?.state.calls.get(callId);
   if (parent && call && !call.outcome) {
     const { steps, usage } = child.state.run;
     const rejected = rejectedKeysOf(child.state);
@@ -30,7 +30,7 @@ export async function reportToParent(services: ReportServices, tree: JournalTree
       spent: { steps, usage },
       ...(rejected.length > 0 && { rejected }),
     };
-    await parent.commit(({ calls }) => (calls[callId] && !calls[callId].outcome ? [finished] : undefined));
+    await parent.commit(({ calls }) => (calls.has(callId) && !calls.get(callId)!.outcome ? [finished] : undefined));
   }
   await child.commit(({ hasReported }) => (hasReported ? undefined : [{ type: 'session.reported' }]));
 }

@@ -43,7 +43,7 @@ export async function findCall(journals: Journals, id: unknown, kind: 'call' | '
   if (!callId) throw notFound(kind, id);
   const journal = journals.create(sessionIdOf(callId));
   await journal.refresh();
-  const call = journal.state.calls[callId];
+  const call = journal.state.calls.get(callId);
   if (!call || (kind === 'approval' && !call.request)) throw notFound(kind, id);
   return { journal, call };
 }
@@ -79,7 +79,7 @@ export async function findCalls<Item>(
     // Together, so that checks which hang cost the page one time limit and not one each.
     const presented = await Promise.all(
       found.map(async ({ callId }) => {
-        const call = opened.get(sessionIdOf(callId))?.state.calls[callId];
+        const call = opened.get(sessionIdOf(callId))?.state.calls.get(callId);
         return call && present(call);
       }),
     );

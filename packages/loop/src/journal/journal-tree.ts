@@ -52,7 +52,7 @@ export class JournalTree {
     for (let { parent } = this.root.state; parent; { parent } = this.root.state) {
       const journal = this.create(parent.sessionId);
       await journal.refresh();
-      if (!journal.state.calls[parent.callId]) return;
+      if (!journal.state.calls.get(parent.callId)) return;
       this.members.unshift(journal);
     }
   }
@@ -77,6 +77,6 @@ export class JournalTree {
   }
 
   private isOver({ hasReported, parent }: SessionState): boolean {
-    return hasReported && this.find(parent!.sessionId)?.state.calls[parent!.callId]?.outcome !== undefined;
+    return hasReported && this.find(parent!.sessionId)?.state.calls.get(parent!.callId)?.outcome !== undefined;
   }
 }

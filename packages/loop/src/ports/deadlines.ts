@@ -21,8 +21,8 @@ export class Deadlines implements Pick<Clock, 'setTimer'> {
     return () => void (this.pending = this.pending.filter((other) => other !== deadline));
   }
 
-  /** Stops the timer, which outlasts the deadlines that were met. */
-  close(): void {
+  /** Stops the timer, which outlasts the deadlines that were met. Call it when none is pending. */
+  rest(): void {
     this.stopTimer?.();
     this.timerAt = Infinity;
   }

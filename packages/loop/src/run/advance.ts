@@ -35,7 +35,7 @@ export async function advance(operation: Operation): Promise<void> {
     hasFailed = false;
   } finally {
     stopRenewing();
-    operation.deadlines.close();
+    operation.deadlines.rest();
     await giveUpLeases(operation, hasFailed);
   }
 }

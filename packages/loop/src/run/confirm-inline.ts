@@ -17,6 +17,8 @@ export async function confirmInline(runner: SessionRunner): Promise<boolean> {
   );
   if (!call || services.lifecycle.isClosed) return false;
   asked.add(call.id);
+  // Nothing has a deadline while a person thinks, so no timer should keep the process alive.
+  runner.deadlines.rest();
   let stopWaiting = (): void => {};
   // A person may never answer, so a runtime that is closing does not wait for one. The request stays in the log.
   const ignored = new Promise<undefined>((resolve) =>

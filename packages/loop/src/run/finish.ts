@@ -22,5 +22,5 @@ export async function finishRun(operation: Operation): Promise<RunResult> {
 export async function finishCall(operation: Operation): Promise<CallResult> {
   await advance(operation);
   const { calls, turn } = operation.entry.state;
-  return treeResultOf(operation.tree.states(), calls[turn[0]!]!, operation.services.clock.now());
+  return treeResultOf(operation.tree.states(), calls.get(turn[0]!)!, operation.services.clock.now());
 }

@@ -97,7 +97,7 @@ export async function startCall(services: Services, options: CallOptions): Promi
   if (isNew) operation.vouchedRunId = operation.entry.state.run.id;
   else operation.currentCaller = principal;
 
-  const first = operation.entry.state.calls[operation.entry.state.turn[0]!]!;
+  const first = operation.entry.state.calls.get(operation.entry.state.turn[0]!)!;
   const isSame =
     isNew ||
     (first.name === name &&

@@ -41,7 +41,7 @@ export async function takeCalls(runner: SessionRunner, phase: 'proposed' | 'appr
   const runReaders = (): Promise<boolean> | true => readers.length === 0 || runCalls(runner, readers.splice(0));
   for (const one of calls) {
     if (openCalls(runner.state, 'running').length > 0) return;
-    if (phaseOf(runner.state.calls[one.call.id]!) !== phase) continue;
+    if (phaseOf(runner.state.calls.get(one.call.id)!) !== phase) continue;
     const isReader = findTool(runner.services.registry, one.call)?.spec.readOnly === true;
     const canJoin = isReader && readers.length < runner.services.limits.maxParallelCalls;
     if (!canJoin && !(await runReaders())) return;
@@ -54,7 +54,7 @@ export async function takeCalls(runner: SessionRunner, phase: 'proposed' | 'appr
     else {
       if (!(await runCalls(runner, [next as ClearedCall]))) return;
       // An unknown outcome may have parked the session, and a child has its turn before the calls after it.
-      if (phase === 'approved' || runner.state.calls[one.call.id]!.delegated) return;
+      if (phase === 'approved' || runner.state.calls.get(one.call.id)!.delegated) return;
     }
   }
   await runReaders();

@@ -24,15 +24,14 @@ export function addCall(
     proposedAt,
     history: [],
   };
-  state.calls[id] = call;
-  state.callCount++;
+  state.calls.set(id, call);
   state.open.push(id);
   state.turn.push(id);
   state.run.callIds.push(id);
 }
 
 export function requireCall(state: SessionState, callId: string): CallState {
-  const call = state.calls[callId];
+  const call = state.calls.get(callId);
   if (!call)
     throw new CountersignError('changed', `The log of session ${state.id} is damaged: it has no call ${callId}.`);
   return call;

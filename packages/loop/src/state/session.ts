@@ -20,7 +20,7 @@ export interface RunState {
   readonly rejectedBelow: string[];
 }
 
-/** The fold of a session's log. It is plain JSON, and holds each call once, so that it can be stored as a snapshot. */
+/** The fold of a session's log. With `calls` as a list of entries it is plain JSON, so it can be stored as a snapshot. */
 export interface SessionState {
   readonly id: string;
   /** How many events have been folded. Zero is a session that does not exist. */
@@ -37,8 +37,7 @@ export interface SessionState {
   instructions: string;
   run: RunState;
   /** By id, in call order. */
-  readonly calls: Record<string, CallState>;
-  callCount: number;
+  readonly calls: Map<string, CallState>;
   /** The ids of the calls with no outcome, in call order. */
   readonly open: string[];
   /** What calls have committed to `ctx.state`. Replaced and never changed, so a view can keep it. */
@@ -89,9 +88,7 @@ export function emptyState(id: string): SessionState {
     principal: undefined,
     instructions: '',
     run: newRun('', undefined, 0, []),
-    // An ordinary object would get a new hidden class for each id.
-    calls: Object.create(null) as SessionState['calls'],
-    callCount: 0,
+    calls: new Map(),
     open: [],
     values: {},
     messages: [],
@@ -103,7 +100,8 @@ export function emptyState(id: string): SessionState {
   };
 }
 
-export const callsIn = ({ calls }: SessionState, ids: readonly string[]): CallState[] => ids.map((id) => calls[id]!);
+export const callsIn = ({ calls }: SessionState, ids: readonly string[]): CallState[] =>
+  ids.map((id) => calls.get(id)!);
 
 /** The calls with no outcome, or those of them in one phase. */
 export function openCalls(state: SessionState, phase?: Phase): CallState[] {

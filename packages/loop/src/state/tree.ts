@@ -17,7 +17,7 @@ export const sessionIn = (tree: SessionTree, id: string | undefined): SessionSta
 /** The calls that led to a child session, nearest first. */
 export function delegatorsOf(tree: SessionTree, { parent }: SessionState): CallState[] {
   const above = sessionIn(tree, parent?.sessionId);
-  const call = above?.calls[parent!.callId];
+  const call = above?.calls.get(parent!.callId);
   return above && call ? [call, ...delegatorsOf(tree, above)] : [];
 }
 

@@ -52,7 +52,7 @@ export function publicEventsOf(event: Logged, state: SessionState, mayShow: MayS
 
   if (!('callId' in event)) return [];
 
-  const call = state.calls[event.callId]!;
+  const call = state.calls.get(event.callId)!;
   const hide = redactorFor(call);
   const ofCall = { sessionId, callId: call.id, name: call.name };
   switch (event.type) {

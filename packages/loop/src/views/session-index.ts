@@ -13,7 +13,7 @@ export function indexOf(state: SessionState, events: readonly Logged[], now: num
   const dueAt = Math.min(step ? Math.max(readyAt, leasedUntil) : Infinity, wakeAt(state, now));
   const changed = new Set<CallState>();
   for (const event of events) {
-    if ('callId' in event) changed.add(state.calls[event.callId]!);
+    if ('callId' in event) changed.add(state.calls.get(event.callId)!);
     else if (event.type === 'model.replied') callsIn(state, state.turn).forEach((call) => changed.add(call));
   }
   return {
