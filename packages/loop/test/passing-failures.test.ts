@@ -2,7 +2,7 @@
 import { describe, expect, it } from '@jest/globals';
 import { ToolError } from '@countersign/core';
 import { manualClock, scriptedModel } from '@countersign/loop/testing';
-import { after, clerk, desk, holds, manager, never, overHundred, refundOf, through } from './desk.js';
+import { after, clerk, desk, gate, holds, manager, never, overHundred, refundOf, through } from './desk.js';
 
 const down = () => Promise.reject(new Error('Down.'));
 
@@ -87,6 +87,17 @@ describe('a claim', () => {
     }
     const { calls } = await deploy({ store }, { handler }).resume(sessionId);
     expect([calls[0].status, seenByOthers, ledger]).toEqual(['ok', ['running'], [250]]);
+  });
+
+  it('that was slow to commit is unknown within a lease of its deadline, if its process dies', async () => {
+    const { deploy, clock, sessionId, storeAt } = await approved();
+    const store = storeAt('call.started', (append) => clock.advance('8h').then(append));
+    const started = gate();
+    const frozen = { now: clock.now, setTimer: () => () => {} };
+    void deploy({ store, clock: frozen }, { handler: () => (started.open(), never()) }).resume(sessionId);
+    await started.opened;
+    await clock.advance('2m');
+    expect((await deploy().resume(sessionId)).status).toBe('unknown');
   });
 
   it('is taken back when another process has called it unknown before its handler could start', async () => {

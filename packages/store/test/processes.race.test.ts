@@ -16,6 +16,8 @@ const LARGE = { order: 'large', amount: 180 };
 /** Each append of the run in worker.js, and how the run ends if a death next to it cuts a call short. */
 const APPENDS = [
   { types: ['session.opened', 'run.started'] },
+  // The message is enqueued, so the worker takes the lease in an append of its own.
+  { types: ['lease.changed'] },
   { types: ['model.replied'] },
   { types: ['call.started'], after: { ledger: [LARGE], calls: ['unknown', 'ok'] } },
   { types: ['call.finished'], before: { ledger: [SMALL, LARGE], calls: ['unknown', 'ok'] } },

@@ -32,8 +32,8 @@ export async function secureDeadline(
     const lostMs = clock.now() + timeoutMs - deadline;
     if (lostMs <= timeoutMs * MAX_SHARE_LOST) return true;
     if (extensions === MAX_EXTENSIONS) return false;
-    // The next commit may be as slow.
-    allowanceMs += lostMs;
+    // The next commit may be as slow. But if this process dies, others wait all of this time before they notice.
+    allowanceMs = Math.min(allowanceMs + lostMs, limits.leaseMs);
     try {
       await journal.commit((state, now) =>
         deadlineIn(state) === undefined

@@ -6,12 +6,28 @@ import { EXPIRY_MS, TIMEOUT_MS, clerk, isRefusal, manager, type Answer, type Wor
 /** `slot` is the replica that acts, and `pick` chooses among whatever there is to act on. */
 type Action = (world: World, slot: number, pick: number) => unknown;
 
-const BASKETS = [[250], [250, 300], [40, 250], [250, 40], [40], []];
+/** The amounts that one message asks for. An inner list is a child's task. */
+type Basket = readonly (number | Basket)[];
+
+const BASKETS: Basket[] = [
+  [250],
+  [250, 300],
+  [40, 250],
+  [250, 40],
+  [40],
+  [],
+  [[250]],
+  [[250], 300],
+  [[40], [250]],
+  [[[250], 40]],
+];
 
 const among = <T>(items: readonly T[], pick: number): T | undefined => items[pick % items.length];
 
 function message(world: World, pick: number) {
-  const refunds = among(BASKETS, pick >> 1)!.map((amount) => ({ order: world.label(), amount }));
+  const labelled = (basket: Basket): unknown[] =>
+    basket.map((amount) => (typeof amount === 'number' ? { order: world.label(), amount } : labelled(amount)));
+  const refunds = labelled(among(BASKETS, pick >> 1)!);
   return { sessionId: `chat${pick % 2}`, input: JSON.stringify(refunds), principal: clerk };
 }
 

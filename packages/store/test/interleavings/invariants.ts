@@ -73,7 +73,7 @@ export async function expectTruthfulLog(world: World, calls: readonly AuditRecor
       callId?: string;
       expiresAt?: number;
     }[];
-    for (const call of calls.filter((one) => one.sessionId === sessionId)) {
+    for (const call of calls.filter((one) => one.sessionId === sessionId && one.tool === 'refund')) {
       const find = (type: string) => events.find((event) => event.type === type && event.callId === call.callId);
       const isLate = (find('call.started')?.at ?? 0) >= (find('approval.requested')?.expiresAt ?? Infinity);
       if (isLate) expectNone('A call started after its request expired', [call]);

@@ -1,5 +1,5 @@
 import { jest } from '@jest/globals';
-import { CountersignError, defineTool, type Message, type ModelReply } from '@countersign/core';
+import { CountersignError, defineTool, Delegation, type Message, type ModelReply } from '@countersign/core';
 import { createRuntime, type Store, type ToolRuntime } from '@countersign/loop';
 import { Outage, Scheduler, quiet, type Process } from './scheduler.js';
 
@@ -43,6 +43,9 @@ interface Replica extends Process {
 }
 
 const REFUSALS = ['already_decided', 'expired', 'forbidden', 'changed', 'invalid_edit', 'not_unknown'];
+
+/** What `onError` rightly hears of when a check is slow, or an operator is too quick. */
+const WARNINGS = /It stays approved|succeeded after an operator/;
 
 export const isRefusal = (error: unknown): boolean =>
   error instanceof CountersignError && REFUSALS.includes(error.code);
@@ -96,6 +99,11 @@ export class World {
         return { paid: amount };
       },
     });
+    const handOver = defineTool({
+      name: 'hand_over',
+      inputSchema: { task: String },
+      handler: ({ task }) => new Delegation('billing', task),
+    });
     const append: Store['append'] = async (id, version, events, index) => {
       if (!(await store.append(id, version, events, index))) return false;
       this.sessions.add(id);
@@ -106,7 +114,8 @@ export class World {
     };
     const process = { isDead: false, release };
     const runtime = createRuntime({
-      tools: [refund],
+      tools: [refund, handOver],
+      agents: { billing: {} },
       store: scheduler.connect(process, withAppend(store, append)),
       limits: { timeoutMs: TIMEOUT_MS },
       secret: 'a secret that is long enough to sign with',
@@ -139,19 +148,28 @@ export class World {
 
   /** Does as workers do: resumes what `listDue` names and nothing else, until leases and deadlines have passed. */
   async work(): Promise<void> {
+    // A session that is parked by another of its tree stays due, since nothing will be appended to it when that ends.
+    let parked = new Set<string>();
     for (let round = 0; round < 10; round++) {
       await this.scheduler.drain();
-      await this.pass(TIMEOUT_MS + 1);
+      // A deadline that was moved can be a lease later.
+      await this.pass(2 * TIMEOUT_MS + 1);
       await this.scheduler.drain();
       const due = await this.store.listDue(Date.now(), 1000);
-      if (due.length === 0) return;
-      for (const id of due) for (const slot of [0, 1]) this.begin(slot, (runtime) => runtime.resume(id));
+      if (due.every((id) => parked.has(id))) return;
+      const found = (parked = new Set());
+      const resume = async (runtime: ToolRuntime, id: string) => {
+        const { length } = await this.store.read(id, 0);
+        const { status } = await runtime.resume(id);
+        if (status === 'unknown' && (await this.store.read(id, length)).length === 0) found.add(id);
+      };
+      for (const id of due) for (const slot of [0, 1]) this.begin(slot, (runtime) => resume(runtime, id));
     }
     throw new Error('A session is still due after ten resumes.');
   }
 
   private note(error: unknown): void {
-    if (!(error instanceof Outage) && !isRefusal(error)) this.unexpected.push(error);
+    if (!(error instanceof Outage) && !isRefusal(error) && !WARNINGS.test(String(error))) this.unexpected.push(error);
   }
 }
 
@@ -165,11 +183,14 @@ export function withAppend(store: Store, append: Store['append']): Store {
   };
 }
 
-/** Each user message is a JSON list of refunds. The model proposes those that it has not answered yet. */
+/** Each user message is a JSON list of refunds, and of such lists for children. The model proposes those that are new. */
 function replyTo(messages: readonly Message[]): ModelReply {
   const unanswered = messages.slice(messages.findLastIndex(({ role }) => role === 'assistant') + 1);
   const calls = unanswered
     .flatMap((message): unknown[] => (message.role === 'user' ? JSON.parse(message.text) : []))
-    .map((refund) => ({ type: 'tool_call', name: 'refund', arguments: JSON.stringify(refund) }) as const);
+    .map((item) => {
+      const [name, args] = Array.isArray(item) ? ['hand_over', { task: JSON.stringify(item) }] : ['refund', item];
+      return { type: 'tool_call', name, arguments: JSON.stringify(args) } as const;
+    });
   return { parts: calls.length > 0 ? calls : [{ type: 'text', text: 'Done.' }], finishReason: 'stop' };
 }
