@@ -37,12 +37,14 @@ export async function nest(desk, options) {
   const errorMapping = {
     intercept: (_context, next) => next.handle().pipe(catchError(() => throwError(() => new BadGatewayException()))),
   };
+  const copying = { transform: (value) => structuredClone(value) };
   const module = await Test.createTestingModule({
     // A way in that has a worker starts and stops it itself.
     imports: [CountersignModule.forRoot({ ...options, worker: false })],
     providers: [
       desk.Payments,
       { provide: APP_GUARD, useValue: guard },
+      { provide: APP_PIPE, useValue: copying },
       { provide: APP_PIPE, useValue: new ValidationPipe({ whitelist: true, transform: true }) },
       { provide: APP_INTERCEPTOR, useValue: timeLimit },
       { provide: APP_INTERCEPTOR, useValue: errorMapping },

@@ -19,10 +19,15 @@ export function toNodeHandler(
       return new Response(null, { status: request ? 500 : 400 });
     }
   }
-  return getRequestListener((received, { incoming }) => serve(received, incoming as NodeRequest), {
-    overrideGlobalObjects: false,
-    hostname: 'localhost',
-  });
+  const [draining, notDraining] = [true, false].map((autoCleanupIncoming) =>
+    getRequestListener((received, { incoming }) => serve(received, incoming as NodeRequest), {
+      overrideGlobalObjects: false,
+      hostname: 'localhost',
+      autoCleanupIncoming,
+    }),
+  );
+  // Draining an unread body needs a real socket, which a request from Fastify's `inject` has not.
+  return (request, response) => ('destroySoon' in request.socket ? draining! : notDraining!)(request, response);
 }
 
 /**

@@ -153,9 +153,19 @@ describe("a method's unknown option", () => {
     ['key', () => runtime.call({ ...refundOf(5), Key: 'k' })],
     ['tenant', () => runtime.audit.list({ tenants: 'north' })],
     ['for', () => runtime.approvals.list({ For: manager })],
+    ['for', () => runtime.approvals.list({ principal: manager })],
+    ['for', () => runtime.approvals.get('id', { by: manager })],
+    ['for', () => runtime.resume('chat', { tenant: 'north' })],
+    ['tenant', () => runtime.audit.list({ for: manager })],
     ['edit', () => runtime.approvals.approve('id', { by: manager, edits: { amount: 1 } })],
   ])('is refused as a near miss of %s', async (meant, misuse) => {
     await expect(misuse()).rejects.toMatchObject({ code: 'invalid_request', message: expect.stringContaining(meant) });
+  });
+
+  it('is not taken for a near miss when it is a common name with another meaning', async () => {
+    const warn = jest.spyOn(process, 'emitWarning').mockImplementation(() => {});
+    expect((await runtime.call({ ...refundOf(5), userAgent: 'curl', apiKey: 'k' })).status).toBe('ok');
+    warn.mockRestore();
   });
 
   it('is otherwise warned of once', async () => {

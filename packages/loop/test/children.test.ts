@@ -1,9 +1,9 @@
 // What a child session shares with its parent. test/guarantees runs the other promises through children too.
 import { describe, expect, it } from '@jest/globals';
 import { Delegation, defineTool, UnknownOutcomeError } from '@countersign/core';
-import { scriptedModel } from '@countersign/loop/testing';
+import { manualClock, scriptedModel } from '@countersign/loop/testing';
 import { z } from 'zod';
-import { clerk, desk, gate, manager, refundOf, resultsIn, until } from './desk.js';
+import { clerk, desk, diesAt, gate, manager, refundOf, resultsIn, until } from './desk.js';
 
 const handOver = (tool = {}) =>
   defineTool({ name: 'hand_over', inputSchema: {}, handler: () => new Delegation('billing', 'Refund.'), ...tool });
@@ -153,5 +153,41 @@ describe('maxSteps', () => {
     const { say, model } = office(replies, [refunding(1), refunding(1), refunding(250)]);
     await say();
     expect([(await say({ maxSteps: 4 })).reason, model.requests.length]).toEqual(['max_steps', 5]);
+  });
+});
+
+describe('a delegation', () => {
+  it('whose process died before the parent had recorded it goes on, and opens no second child', async () => {
+    const { deploy, store, ledger } = desk();
+    const clock = manualClock();
+    const child = scriptedModel([refunding(5), NOTED]);
+    const options = { tools: [handOver()], agents: { billing: { model: child } } };
+    const dying = diesAt(store, 'call.delegated');
+    const call = { name: 'hand_over', arguments: {}, principal: clerk, key: 'once' };
+    void deploy({}, { ...options, store: dying.store }).call(call);
+    await dying.died;
+    await clock.advance(Date.now() - clock.now() + 600_000);
+    const runtime = deploy({}, { ...options, clock });
+    for (const due of await store.listDue(clock.now(), 10)) await runtime.resume(due);
+    expect([(await runtime.call(call)).content, ledger]).toEqual(['Noted.', [5]]);
+  });
+
+  it('is refused when no step would be left for the child', async () => {
+    const { say, child } = office([delegating(), NOTED], [NOTED]);
+    const { calls } = await say({ maxSteps: 2 });
+    expect([calls[0].content, child.requests]).toEqual([expect.stringContaining('too few steps'), []]);
+  });
+
+  it('tells the parent which calls a child had made before it ran out of steps', async () => {
+    const { say, ledger } = office([delegating(), NOTED], [refunding(5), refunding(6)]);
+    const { calls } = await say({ maxSteps: 3 });
+    expect([calls[0].content, ledger]).toEqual([expect.stringContaining('already made these calls: refund (ok)'), [5]]);
+  });
+
+  it('does not let the parent ask again for what was just rejected in the child', async () => {
+    const { say, runtime } = office([delegating(), refunding(250), NOTED], [refunding(250), NOTED]);
+    await runtime.approvals.reject((await say()).approvals[0].id, { by: manager });
+    const { status, calls } = await runtime.resume('chat');
+    expect([status, calls.at(-1).reason]).toEqual(['done', 'rejected']);
   });
 });

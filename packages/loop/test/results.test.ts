@@ -50,6 +50,21 @@ describe('a zod output schema', () => {
       .deploy({ outputSchema, handler: () => value })
       .call(refundOf(5));
 
+  it.each([
+    [
+      'converts',
+      z
+        .number()
+        .transform((cents) => cents / 100)
+        .pipe(z.number()),
+      { paid: 1250, extra: 1 },
+    ],
+    ['coerces', z.coerce.boolean(), { paid: 'false' }],
+  ])('does not make a result fit if that %s a value', async (_, paid, value) => {
+    const tool = { outputSchema: z.object({ paid }), handler: () => value };
+    expect((await desk().deploy(tool).call(refundOf(5))).error.code).toBe('invalid_output');
+  });
+
   it('strips what it does not declare, and fills in its defaults', async () => {
     expect(await resultOf({ paid: 5, token: 'hunter2' })).toMatchObject({
       status: 'ok',

@@ -2,6 +2,7 @@ import { describe, expect, it } from '@jest/globals';
 import fc from 'fast-check';
 import { defineTool } from '@countersign/core';
 import { createRuntime } from '@countersign/loop';
+import { z } from 'zod';
 
 const SECRET = '4111-1111';
 const HIDDEN = '[hidden]';
@@ -90,4 +91,23 @@ describe('a field marked x-sensitive', () => {
     });
     await fc.assert(property, { numRuns: 200 });
   });
+});
+
+it.each([
+  [
+    'renames it',
+    (card) => z.object({ card_no: card }).transform((given) => ({ cardNo: given.card_no })),
+    { card_no: SECRET },
+  ],
+  [
+    'renames it within its object',
+    (card) => z.object({ card: z.object({ no: card }).transform(({ no }) => ({ number: no })) }),
+    { card: { no: SECRET } },
+  ],
+])('a sensitive field stays hidden when a transform %s', async (_, schemaWith, args) => {
+  const events = [];
+  const tool = defineTool({ name: 'store', inputSchema: schemaWith(z.string().meta(mark)), handler: (given) => given });
+  const runtime = createRuntime({ tools: [tool], onEvent: (event) => events.push(event) });
+  expect((await runtime.call({ name: 'store', arguments: args })).content).toContain(SECRET);
+  expect(JSON.stringify([events, await runtime.audit.list()])).not.toContain(SECRET);
 });

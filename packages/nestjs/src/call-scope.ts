@@ -23,6 +23,8 @@ export interface Site {
   readonly place: string;
   readonly type: Type;
   readonly method: (...args: never[]) => unknown;
+  /** For an override that does not repeat its parent's metadata: the method with only its own. Guards must allow both. */
+  readonly asOverridden?: Site;
 }
 
 // A symbol, so that no client can forge it.

@@ -30,6 +30,7 @@ export class Guards {
       // A call with no principal has not been authenticated, so no guard is skipped for it.
       if (scope.principal && this.skipped.includes(guard.type)) continue;
       if (!(await this.ask(guard, site, scope))) return false;
+      if (site.asOverridden && !(await this.ask(guard, site.asOverridden, scope))) return false;
     }
     return true;
   }

@@ -15,11 +15,21 @@ const FRAMEWORK_KEY = /^(path|method|__\w+__|swagger\/.*)$/;
 export function siteOf(place: string, type: Type, member: string | symbol): Site {
   const prototype = type.prototype as object;
   const classes = definitionsOf(prototype, 'constructor').flatMap(({ functions }) => functions);
+  const site = { place, type: withMetadata(type, metadataOfWrapped([...classes, type])) };
+  const method = Reflect.get(prototype, member) as Site['method'];
+  const all = metadataOfMethod(prototype, member);
+  const own = metadataOfWrapped(definitionsOf(prototype, member).at(-1)!.functions);
   return {
-    place,
-    type: withMetadata(type, metadataOfWrapped([...classes, type])),
-    method: withMetadata(Reflect.get(prototype, member) as Site['method'], metadataOfMethod(prototype, member)),
+    ...site,
+    method: withMetadata(method, all),
+    // A parent's `@Roles` must not be lost, and its `@Public` must not open what the subclass has closed.
+    ...(unrepeated(all, own).length > 0 && { asOverridden: { ...site, method: withMetadata(method, own) } }),
   };
+}
+
+/** The keys that a guard may read, and that an override has left out. */
+function unrepeated(inherited: Metadata, own: Metadata): unknown[] {
+  return [...inherited.keys()].filter((key) => !own.has(key) && !FRAMEWORK_KEY.test(String(key)));
 }
 
 function metadataOfMethod(prototype: object, member: string | symbol): Metadata {
@@ -59,7 +69,7 @@ function requireRepeated(
   own: Metadata,
 ): void {
   if (!isTool && !Object.hasOwn(prototype, TOOLS)) return;
-  const missing = [...inherited.keys()].filter((key) => !own.has(key) && !FRAMEWORK_KEY.test(String(key)));
+  const missing = unrepeated(inherited, own);
   if (missing.length === 0) return;
   throw new TypeError(
     `${placeOf(prototype, member)}: the method that it overrides has the metadata ` +

@@ -1,11 +1,15 @@
 import { createRequire } from 'node:module';
 import { jest } from '@jest/globals';
 
-/** Before Node 24, jest cannot `require` the ES module that @fastify/middie needs. This hands it the real one. */
+/** Before Node 24, jest cannot `require` the ES modules that Fastify's own packages need. This hands it the real ones. */
 export async function fastifyAdapter() {
-  const middie = createRequire(import.meta.url).resolve('@fastify/middie');
-  const path = createRequire(middie).resolve('path-to-regexp');
-  const pathToRegexp: unknown = await import(path);
-  jest.doMock(path, () => pathToRegexp);
+  for (const [user, name] of [
+    ['@fastify/middie', 'path-to-regexp'],
+    ['light-my-request', 'cookie'],
+  ]) {
+    const path = createRequire(createRequire(import.meta.url).resolve(user)).resolve(name);
+    const module: unknown = await import(path);
+    jest.doMock(path, () => module);
+  }
   return new (await import('@nestjs/platform-fastify')).FastifyAdapter();
 }

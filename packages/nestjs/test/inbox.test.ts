@@ -1,4 +1,4 @@
-import { afterEach, describe, expect, it } from '@jest/globals';
+import { afterEach, describe, expect, it, jest } from '@jest/globals';
 import { defineTool } from '@countersign/core';
 import { CountersignModule, ToolRuntime } from '@countersign/nestjs';
 import { UnauthorizedException } from '@nestjs/common';
@@ -9,6 +9,19 @@ import { fastifyAdapter } from './fastify-adapter.js';
 
 let app;
 afterEach(() => app?.close());
+
+it("answers Fastify's inject, and leaves no timer that needs a real socket", async () => {
+  const imports = [CountersignModule.forRoot({ worker: false, inbox: { authenticate: () => manager } })];
+  app = (await Test.createTestingModule({ imports }).compile()).createNestApplication(await fastifyAdapter());
+  await app.init();
+  const timers = jest.spyOn(globalThis, 'setTimeout');
+  const { statusCode } = await app.inject({ method: 'POST', url: '/inbox/api/approvals/none/approve', payload: {} });
+  await new Promise(setImmediate);
+  const pending = timers.mock.calls.map(([fire]) => fire);
+  timers.mockRestore();
+  expect(statusCode).toBeGreaterThanOrEqual(400);
+  expect(() => pending.forEach((fire) => fire())).not.toThrow();
+});
 
 describe.each([
   ['Express', () => new ExpressAdapter()],

@@ -212,6 +212,42 @@ describe('interceptors', () => {
     expect([(await call('hand_over')).content, (await call('quote')).content]).toEqual(['Three.', '"quoted"']);
   });
 
+  it.each([
+    ['mask it', ({ content }) => ({ content: content.replace(/\d+/, '****') }), 'Card ****'],
+    ['replace it', () => 'Not for you.', 'Not for you.'],
+  ])('have the last word on a ToolOutput when they %s', async (_, change, content) => {
+    const interceptor = { intercept: (_, next) => next.handle().pipe(map(change)) };
+    expect((await serve(() => new ToolOutput('Card 4111'), [interceptor])).result.content).toBe(content);
+  });
+
+  const envelope = { intercept: (_, next) => next.handle().pipe(catchError(() => of({ success: false }))) };
+
+  it('cannot report as failed a change that goes on after their timeout', async () => {
+    const { result } = await serve(
+      () => sleep(30),
+      [envelope, { intercept: (_, next) => next.handle().pipe(timeout(1)) }],
+    );
+    expect(result.content).toContain('The tool did run');
+  });
+
+  it('spend no approval when they answer without reaching the handler', async () => {
+    const paid = [];
+    let isDown = true;
+    const flaky = { intercept: (_, next) => (isDown ? throwError(() => new Error('Down.')) : next.handle()) };
+    @Injectable()
+    class Tools {
+      @Tool() @Approval() @UseInterceptors(envelope, flaky) pay() {
+        paid.push(1);
+      }
+    }
+    const { call, runtime } = await boot({ providers: [Tools], options: { worker: false } });
+    const waiting = await call('pay');
+    await runtime.approvals.approve(approvalIdOf(waiting), { by: ann });
+    expect([(await runtime.resume(waiting.sessionId)).status, paid]).toEqual(['waiting', []]);
+    isDown = false;
+    expect([(await runtime.resume(waiting.sessionId)).status, paid]).toEqual(['done', [1]]);
+  });
+
   it('may answer in place of the handler', async () => {
     expect(await serve(() => 'fresh', [{ intercept: () => of('cached') }])).toMatchObject({
       runs: 0,

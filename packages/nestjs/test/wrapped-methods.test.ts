@@ -164,7 +164,30 @@ describe('a subclass', () => {
         steps.push('handler');
       }
     }
-    expect(await stepsForManager({ providers: [Child] }, steps)).toEqual(['parent', 'pipe', 'handler']);
+    expect(await stepsForManager({ providers: [Child] }, steps)).toEqual(['parent', 'parent', 'pipe', 'handler']);
+  });
+
+  it.each([
+    ['a mark that lets everyone in', SetMetadata('public', true)],
+    ['a weaker role', Roles('agent')],
+  ])('does not open a method that it overrides with %s that its parent had', async (_, opening) => {
+    const steps = [];
+    class Auth extends RolesGuard {
+      canActivate = (context) => Reflect.getMetadata('public', context.getHandler()) ?? super.canActivate(context);
+    }
+    @Roles('manager')
+    class Child extends toolsWith([Tool(), opening], steps) {
+      wipe() {
+        steps.push('handler');
+      }
+    }
+    const { call } = await boot({ providers: [Child, { provide: APP_GUARD, useClass: Auth }] });
+    const both = { ...mia, roles: ['agent', 'manager'] };
+    expect([(await call('wipe')).status, (await call('wipe', {}, both)).status, steps]).toEqual([
+      'denied',
+      'ok',
+      ['handler'],
+    ]);
   });
 
   it('adds to the guards of a tool that it declares again, and replaces its pipes', async () => {

@@ -1,3 +1,4 @@
+import { readdirSync } from 'node:fs';
 import { describe, expect, it, jest } from '@jest/globals';
 import { defineTool, ToolNameConflictError } from '@countersign/core';
 import { createRuntime, memoryStore } from '@countersign/loop';
@@ -57,6 +58,19 @@ describe('a bound session', () => {
     await local.destroy(local.made[0]);
     expect(await resume({ local })).toMatchObject({ status: 'error', content: expect.stringContaining('is gone') });
     expect([local.made.length, errors]).toEqual([1, []]);
+  });
+
+  it.each([
+    ['another root', () => ({ root: scratch() })],
+    ['a temporary folder', () => ({})],
+  ])('does not run its first command, approved for %s, in the root that the app has now', async (_, before) => {
+    const { deploy } = site();
+    const first = deploy([], { sandboxes: { local: localSandbox(before()) } });
+    const call = await first.call({ name: 'run_command', arguments: { command: 'touch ran' }, principal, sandbox });
+    await first.approvals.approve(call.approvalId, { by: principal });
+    const root = scratch();
+    const { calls } = await deploy([], { sandboxes: { local: localSandbox({ root }) } }).resume(call.sessionId);
+    expect([calls[0].content, readdirSync(root)]).toEqual([expect.stringContaining('is gone'), []]);
   });
 
   it('does not run an approved command once its backend has been removed', async () => {

@@ -18,6 +18,8 @@ export interface CheckSettings {
 const MAX_NAME_CHARS = 64;
 /** Options may be spread from a request, whose keys have no end. */
 const MAX_WARNINGS = 1000;
+/** Common names that end as `agent` and `key` do, and mean something else. */
+const UNRELATED = /^(user|https?)Agent$|^apiKey$/;
 const warned = new Set<string>();
 
 /** Throws one error that starts with `place` and lists every mistake. Options that are left out count as `{}`. */
@@ -65,6 +67,7 @@ function findMistakes(
 }
 
 function resembles(name: string, option: string): boolean {
+  if (UNRELATED.test(name)) return false;
   if (option.length > 3) return nearestName(name, [option]) !== undefined;
   // One changed letter makes another word of a name this short: `foo` is no attempt at `for`, but `fro` and `forUser` are.
   const letters = (word: string): string => [...word.replace(/s$/, '')].sort().join('');

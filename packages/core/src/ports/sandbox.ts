@@ -50,6 +50,8 @@ export interface Sandbox {
 export interface SandboxBackend {
   /** Offered to the sessions that are bound to this backend. */
   readonly tools: readonly ToolSource[];
+  /** Where its workspaces are, such as a folder. A session that was bound under another location gets no workspace. */
+  readonly location?: string;
   /** Makes a workspace, and gives what another process needs to find it. That holds no secret. */
   create(): Promise<JsonValue>;
   /** `signal` aborts when the call that asked passes its deadline or is cancelled. */

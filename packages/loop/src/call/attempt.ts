@@ -1,12 +1,13 @@
 // The outcome is taken at the handler itself. The `context` option and an adapter's interceptors run around it, and may
 // reshape a result or an error, but cannot make an effect that happened, or may have, look as if it had not.
 import { UnknownOutcomeError, type ToolContext } from '@countersign/core';
-import { formatOfOutput, isDelegation } from '@countersign/core/internal';
+import { isDelegation } from '@countersign/core/internal';
 import type { Cleared } from '../gates/apply-gates.js';
 import type { BoundTool } from '../setup/bind-tool.js';
 import type { Needs } from '../setup/services.js';
 import type { AttemptOutcome, NoEffect } from './attempt-outcome.js';
 import { finalValueOf } from './final-value.js';
+import { keepOutput } from './keep-output.js';
 
 type Around = PromiseSettledResult<unknown>;
 
@@ -36,15 +37,27 @@ export async function attempt(
 async function intercepted(tool: BoundTool, input: unknown, ctx: ToolContext): Promise<AttemptOutcome> {
   let own: Promise<AttemptOutcome> | undefined;
   let isOver = false;
+  let hasEnded = false;
   const next = async (): Promise<unknown> => {
     if (!own && (isOver || ctx.signal.aborted)) throw new Error('The call ended before its handler was reached.');
-    return resultOrThrow(await (own ??= callHandler(tool, input, ctx)));
+    const outcome = await (own ??= callHandler(tool, input, ctx));
+    hasEnded = true;
+    return resultOrThrow(outcome);
   };
   const [around] = await Promise.allSettled([tool.intercept!(input, ctx, next)]);
   isOver = true;
-  if (own) return reshaped(tool, await own, around);
-  return around.status === 'fulfilled' ? { kind: 'returned', value: around.value } : notStarted(around.reason);
+  // Such as a fallback after a timeout. It says nothing of a change that the handler has gone on to make.
+  const isPremature = own && !hasEnded && around.status === 'fulfilled' && !tool.spec.readOnly;
+  if (own) return reshaped(tool, await own, isPremature ? unfinished(tool) : around);
+  if (around.status === 'rejected') return notStarted(around.reason);
+  if (!ctx.approval || tool.spec.readOnly) return { kind: 'returned', value: around.value };
+  return notStarted(new Error(`An interceptor of ${tool.spec.name} answered without running the approved call.`));
 }
+
+const unfinished = ({ spec }: BoundTool): Around => ({
+  status: 'rejected',
+  reason: new Error(`An interceptor of ${spec.name} answered before the handler had finished.`),
+});
 
 function reshaped(tool: BoundTool, own: AttemptOutcome, around: Around): AttemptOutcome {
   if (own.kind !== 'returned' && own.kind !== 'failed') return own;
@@ -56,8 +69,7 @@ function reshaped(tool: BoundTool, own: AttemptOutcome, around: Around): Attempt
   }
   // A fallback may stand in for a read. It must not tell the model that a change was made.
   if (own.kind === 'failed') return tool.spec.readOnly ? { kind: 'returned', value: around.value } : own;
-  const isFlattened = formatOfOutput(own.value) && !formatOfOutput(around.value);
-  return isFlattened ? own : { kind: 'returned', value: around.value };
+  return { kind: 'returned', value: keepOutput(own.value, around.value) };
 }
 
 /** The only place where a handler runs. */

@@ -1,4 +1,4 @@
-import { CountersignError, type JsonValue, type Sandbox, type SandboxBackend } from '@countersign/core';
+import { CountersignError, ToolError, type JsonValue, type Sandbox, type SandboxBackend } from '@countersign/core';
 import { canonicalJson, cloneJson } from '@countersign/core/internal';
 import type { SandboxBound } from '../log/log-event.js';
 import { ownEntry } from '../setup/bind-tool.js';
@@ -47,6 +47,10 @@ async function workspaceOf(
   const { sandbox, parent } = journal.state;
   if (sandbox!.workspace !== undefined) return sandbox!.workspace;
   if (parent) return workspaceOf(services, parent.sessionId, backend);
+  // What was approved for one folder must not run in another.
+  if (sandbox!.location !== backend.location) {
+    throw new ToolError('The workspace of this session is gone, because its sandbox has moved. Start a new session.');
+  }
 
   const bound: SandboxBound = { type: 'sandbox.bound', name: sandbox!.name, workspace: await backend.create() };
   // An append can commit and still reject, so only the log can say whose workspace it holds.

@@ -21,6 +21,6 @@ export const exactInputGate: Gate = ({ limits }, { call, tool, valid }, willAsk)
     };
   }
   const input = snapshotOf(valid.input);
-  const sensitive = tool.hasSensitive && { sensitive: sensitivePaths(tool.spec, input) };
+  const sensitive = tool.hasSensitive && { sensitive: sensitivePaths(tool.spec, input, valid.arguments) };
   return { kind: 'pass', claim: { input, ...sensitive, ...repairs } };
 };

@@ -84,6 +84,7 @@ export interface SessionReported {
 export interface SandboxChosen {
   readonly type: 'sandbox.chosen';
   readonly name: string;
+  readonly location?: string;
 }
 
 export interface SandboxBound {

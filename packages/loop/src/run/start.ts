@@ -51,13 +51,14 @@ function insist(holds: boolean, message: string): asserts holds {
 }
 
 /** Binds a session to the named sandbox, unless it is already. */
-function chooseSandbox({ id, sandbox }: SessionState, name: string | undefined): SandboxChosen[] {
+function chooseSandbox(services: Services, { id, sandbox }: SessionState, name: string | undefined): SandboxChosen[] {
   if (name === undefined) return [];
   insist(
     !sandbox || sandbox.name === name,
     `Session ${id} is bound to the sandbox "${sandbox?.name}", and cannot move to "${name}".`,
   );
-  return sandbox ? [] : [{ type: 'sandbox.chosen', name }];
+  const { location } = requireBackend(services, name);
+  return sandbox ? [] : [{ type: 'sandbox.chosen', name, ...(location !== undefined && { location }) }];
 }
 
 /** Logs a call as a session of its own, or finds the one that its key made. */
@@ -83,7 +84,7 @@ export async function startCall(services: Services, options: CallOptions): Promi
         ...(principal && { principal }),
         ...(key !== undefined && { keyed: true }),
       },
-      ...chooseSandbox(state, options.sandbox),
+      ...chooseSandbox(services, state, options.sandbox),
       {
         type: 'call.proposed',
         callId: newCallId(sessionId, 0),
@@ -155,7 +156,7 @@ export async function startRun(
     const earlierSteps = unreportedSteps(operation.tree.states());
     return [
       ...(isNew ? [{ type: 'session.opened', kind: 'run', ...(principal && { principal }) } as const] : []),
-      ...chooseSandbox(state, options.sandbox),
+      ...chooseSandbox(services, state, options.sandbox),
       ...cancelEvents(services, state, 'the user wrote again before it started.'),
       {
         type: 'run.started',

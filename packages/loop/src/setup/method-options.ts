@@ -28,12 +28,18 @@ export type Method = keyof typeof METHODS;
 /** Were one of these ignored, someone would see more, or a call would run in another way or once more, than was meant. */
 const RESTRICTING = new Set(['principal', 'agent', 'sessionId', 'sandbox', 'key', 'for', 'tenant', 'edit']);
 
+/** A method that trusts its caller unless it is told whom to act for has other words for that than `run` has. */
+const VIEWERS = ['for', 'principal', 'tenant', 'by', 'user', 'viewer'];
+
 const CHECKS = new Map(
   Object.entries(METHODS).map(([method, names]) => {
     const rules: OptionRules = Object.fromEntries(names.map((name) => [name, is.anything]));
     const settings = {
       code: 'invalid_request',
-      warnUnlessNear: names.filter((name) => RESTRICTING.has(name)),
+      warnUnlessNear: [
+        ...names.filter((name) => RESTRICTING.has(name)),
+        ...(names.includes('for') || method.startsWith('audit.') ? VIEWERS : []),
+      ],
     } as const;
     return [method, (options: unknown) => checkOptions(method, options, rules, settings)];
   }),

@@ -20,8 +20,8 @@ const FOLDS: Folds = {
   'session.reported'(state) {
     state.hasReported = true;
   },
-  'sandbox.chosen'(state, { name }) {
-    state.sandbox ??= { name };
+  'sandbox.chosen'(state, { name, location }) {
+    state.sandbox ??= { name, ...(location !== undefined && { location }) };
   },
   'sandbox.bound'(state, { name, workspace }) {
     if (state.sandbox?.workspace === undefined) state.sandbox = { name, workspace };

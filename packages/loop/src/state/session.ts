@@ -31,7 +31,7 @@ export interface SessionState {
   parentState: StateChanges | undefined;
   hasReported: boolean;
   lease: Lease | undefined;
-  sandbox: { readonly name: string; readonly workspace?: JsonValue } | undefined;
+  sandbox: { readonly name: string; readonly location?: string; readonly workspace?: JsonValue } | undefined;
   /** The owner, as of the latest run. */
   principal: Principal | undefined;
   instructions: string;

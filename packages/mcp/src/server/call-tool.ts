@@ -24,7 +24,7 @@ export async function callTool(
   if (!spec) throw exchange.refusal(`Unknown tool: ${JSON.stringify(shorten(name, 130))}`);
 
   const call = { name, arguments: args, principal: visit.principal, agent: visit.agent };
-  const join = mayWait(visit, spec) ? callUnderKey : childMayWait(visit, spec) ? callOrFollow : undefined;
+  const join = mayWait(visit, spec) ? callUnderKey : childMayWait(visit) ? callOrFollow : undefined;
   const read = join ? argumentsText(args, visit.host.limits) : undefined;
   if (join && read && 'text' in read) {
     const ledger = new Ledger(visit, name, read.text);
@@ -87,5 +87,5 @@ async function carryOn(
   if (ledger.leadsTo(sessionId) && isOver(result) && !exchange.isGone) {
     await ledger.release({ sessionId }).catch((error: unknown) => visit.host.report(error, { callId: result.callId }));
   }
-  return exchange.project(toolResultOf(result, spec, visit.statusTool, ticket), spec);
+  return exchange.project(toolResultOf(result, spec, visit.statusTool, ticket, ledger.leadsTo(sessionId)), spec);
 }

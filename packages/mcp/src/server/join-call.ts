@@ -12,6 +12,7 @@ export async function callUnderKey(
   ledger: Ledger,
   options: CallOptions,
 ): Promise<CallResult> {
+  // A key may lead to the ended call of another request. It is then released, and this call is made under the next.
   for (;;) {
     const { key } = await ledger.current();
     let isOwn = false;

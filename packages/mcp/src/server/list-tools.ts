@@ -13,16 +13,14 @@ export function mayWait({ host }: Service, spec: ToolSpec): boolean {
 }
 
 /** Any handler can delegate, so a call that needs no approval itself may still come to wait in a child session. */
-export function childMayWait(service: Service, spec: ToolSpec): boolean {
-  return !spec.readOnly && service.host.delegateSpecs().some((delegated) => mayWait(service, delegated));
+export function childMayWait(service: Service): boolean {
+  return service.host.delegateSpecs().some((delegated) => mayWait(service, delegated));
 }
 
 export async function listTools(visit: Visit): Promise<Tool[]> {
   const specs = await offeredTools(visit);
   const tools = specs.map(toolOf);
-  const writer = specs.find(({ readOnly }) => !readOnly);
-  const hasTickets =
-    specs.some((spec) => mayWait(visit, spec)) || (writer !== undefined && childMayWait(visit, writer));
+  const hasTickets = specs.some((spec) => mayWait(visit, spec)) || (specs.length > 0 && childMayWait(visit));
   return hasTickets ? [...tools, statusToolOf(visit)] : tools;
 }
 

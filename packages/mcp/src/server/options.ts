@@ -52,7 +52,18 @@ const HTTP_RULES: OptionRules<McpHandlerOptions> = {
 const STDIO_RULES: OptionRules<StdioOptions> = { principal: is.anything, ...SERVER_RULES };
 
 /** `agent` restricts what is served. The others are names that a user might expect to. */
-const RESTRICTING = ['agent', 'tools', 'allowedTools', 'only', 'include', 'exclude', 'authorize', 'guards'];
+const RESTRICTING = [
+  'agent',
+  'tools',
+  'allowedTools',
+  'only',
+  'include',
+  'exclude',
+  'filter',
+  'toolFilter',
+  'authorize',
+  'guards',
+];
 
 export function checkHandlerOptions(options: McpHandlerOptions): void {
   const warnUnlessNear = [...RESTRICTING, 'authenticate', 'allowedOrigins', 'allowedHosts'];

@@ -5,6 +5,8 @@ import type { CallToolResult } from '@modelcontextprotocol/server';
 
 export const isOver = ({ status }: CallResult): boolean => status === 'ok' || status === 'error' || status === 'denied';
 
+const REPEAT = 'Send the same call again later to get its outcome; that does not start it again.';
+
 export const failure = (text: string): CallToolResult => ({ content: [{ type: 'text', text }], isError: true });
 
 /** Whatever is not the tool's output is an error: a client holds any other result to the output schema. */
@@ -13,6 +15,7 @@ export function toolResultOf(
   spec: ToolSpec,
   statusTool: string,
   ticket: string | undefined = result.approvalId,
+  isFollowed = false,
 ): CallToolResult {
   const { status, content, value } = result;
   const _meta = { 'countersign/status': status, ...(ticket && { 'countersign/ticket': ticket }) };
@@ -20,6 +23,9 @@ export function toolResultOf(
     const isStructured = spec.outputSchema !== undefined || isObject(value);
     return { content: [{ type: 'text', text: content }], ...(isStructured && { structuredContent: value }), _meta };
   }
+  // With no ticket to redeem, nothing would report the answer of a task that an earlier request has started.
+  if ((status === 'waiting' || status === 'running') && !ticket && isFollowed)
+    return { ...failure(`This task has not finished. ${REPEAT}`), _meta };
   if (isOver(result) || !ticket) return { ...failure(content), _meta };
   const state = status === 'waiting' ? 'This call has not run. It waits for approval.' : content;
   const message = `${state} Call ${statusTool} with this ticket later to get its outcome.`;

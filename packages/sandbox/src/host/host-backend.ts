@@ -78,6 +78,7 @@ export function hostBackend(launcher: Launcher, options: HostSandboxOptions): Sa
 
   return {
     tools: workspaceTools({ approval }),
+    ...(options.root !== undefined && { location: resolve(options.root) }),
     async create() {
       await launcher.check();
       return workspaces.create();
