@@ -158,9 +158,8 @@ describe('policies', () => {
     const { deploy, ledger } = desk();
     const { sessionId, approvalId } = await ask(deploy());
     await deploy().approvals.approve(approvalId, { by: manager });
-    await expect(
-      deploy({}, { refreshPrincipal: () => Promise.reject(new Error('down')) }).resume(sessionId),
-    ).rejects.toThrow('down');
+    const refreshPrincipal = () => Promise.reject(new Error('down'));
+    expect((await deploy({}, { refreshPrincipal }).resume(sessionId)).status).toBe('waiting');
     expect(ledger).toEqual([]);
     await deploy().resume(sessionId);
     expect(ledger).toEqual([250]);

@@ -184,6 +184,14 @@ describe('a delegation', () => {
     expect([calls[0].content, ledger]).toEqual([expect.stringContaining('already made these calls: refund (ok)'), [5]]);
   });
 
+  it('lets what was rejected in the child be asked again once the user has written', async () => {
+    const clock = manualClock();
+    const { say, runtime } = office([delegating(), refunding(250)], [refunding(250), NOTED], { clock });
+    await runtime.approvals.reject((await say()).approvals[0].id, { by: manager });
+    await clock.advance('1s');
+    expect((await say()).calls.at(-1).status).toBe('waiting');
+  });
+
   it('does not let the parent ask again for what was just rejected in the child', async () => {
     const { say, runtime } = office([delegating(), refunding(250), NOTED], [refunding(250), NOTED]);
     await runtime.approvals.reject((await say()).approvals[0].id, { by: manager });

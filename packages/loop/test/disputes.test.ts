@@ -1,7 +1,8 @@
 import { describe, expect, it } from '@jest/globals';
 import { Delegation, defineTool, ToolError } from '@countersign/core';
+import { memoryStore } from '@countersign/loop';
 import { manualClock, scriptedModel } from '@countersign/loop/testing';
-import { after, clerk, desk, gate, manager, refundOf, until } from './desk.js';
+import { after, clerk, desk, gate, holds, manager, never, refundOf, through, until } from './desk.js';
 
 const handOver = defineTool({
   name: 'hand_over',
@@ -59,4 +60,72 @@ it.each([
   const { runtime, callId, arrive, errors } = await settled(happened, DIRECT, []);
   await arrive(late());
   expect([(await runtime.audit.get(callId)).status, errors]).toEqual([status, []]);
+});
+
+describe("a child's dispute parks its parent", () => {
+  const down = () => Promise.reject(new Error('Down.'));
+
+  /** `around` makes each append. It gets `arrive`, which lets the late handler succeed and waits until that is logged. */
+  async function disputed(around) {
+    const [inner, clock, late] = [memoryStore(), manualClock(), gate()];
+    let isSettled = false;
+    const logged = gate();
+    const append = async (...args) => {
+      const commit = () => inner.append(...args).finally(() => holds(args[2], 'call.disputed') && logged.open());
+      const isParents = args[0] === 'chat';
+      return isSettled ? around({ events: args[2], isParents, commit, arrive }) : commit();
+    };
+    const arrive = () => (late.open(), logged.opened);
+    const { deploy, pay, ledger } = desk(through(inner, { append }));
+    const child = scriptedModel([DIRECT[0], ...Array(2).fill({ text: 'It did not happen.' })]);
+    const parent = scriptedModel([
+      DELEGATED[0],
+      ...Array(6).fill(({ messages }) =>
+        messages.at(-1).text === 'Pay.' ? { toolCalls: [refundOf(99)] } : { text: 'Noted.' },
+      ),
+    ]);
+    const handler = async (input) => (input.amount === 250 && (await late.opened), pay(input));
+    const options = {
+      model: parent,
+      clock,
+      tools: [handOver],
+      agents: { billing: { tools: ['refund'], model: child } },
+    };
+    const runtime = deploy({ handler }, options);
+    const say = (input) => runtime.run({ input, principal: clerk, sessionId: 'chat' });
+    const [{ id, callId }] = (await say('Go.')).approvals;
+    await runtime.approvals.approve(id, { by: manager });
+    await after(clock, '1m', runtime.resume('chat'));
+    await runtime.settle(callId, { by: manager, happened: false });
+    isSettled = true;
+    await runtime.resume('chat');
+    late.open();
+    await clock.advance('2s');
+    const other = deploy({ handler }, options);
+    for (const due of await inner.listDue(clock.now(), 10)) await other.resume(due);
+    await other.run({ input: 'Pay.', principal: clerk, sessionId: 'chat' });
+    const paidWhileParked = [...ledger];
+    await other.settle(callId, { by: manager, happened: true });
+    return [paidWhileParked, (await other.resume('chat')).status];
+  }
+
+  const once = (isIt, instead) => {
+    let isUsed = false;
+    return (append) => (isUsed || !isIt(append) ? append.commit() : ((isUsed = true), instead(append)));
+  };
+  const arrivesFirst = async ({ arrive, commit }) => (await arrive(), commit());
+
+  it.each([
+    ['the store refuses it once', once(({ events }) => holds(events, 'call.disputed'), down)],
+    [
+      'its process dies before the parent is told',
+      once(({ events, isParents }) => isParents && holds(events, 'call.disputed'), never),
+    ],
+    [
+      "it overtakes the child's answer",
+      once(({ events, isParents }) => isParents && holds(events, 'call.finished'), arrivesFirst),
+    ],
+  ])('although %s', async (_, around) => {
+    expect(await disputed(around)).toEqual([[250], 'done']);
+  });
 });

@@ -1,4 +1,5 @@
 import { describe, expect, it } from '@jest/globals';
+import { startWorker } from '@countersign/loop/internal';
 import { manualClock, scriptedModel } from '@countersign/loop/testing';
 import { after, desk, gate, never, refundOf, through, until } from './desk.js';
 
@@ -20,6 +21,32 @@ describe('the lease', () => {
     );
     const { text } = await deploy({}, { model, clock }).run({ input: 'Go.', sessionId: 'chat' });
     expect([text, model.requests.length, ledger, polled]).toEqual(['Done.', 3, [1, 2], Array(9).fill('running')]);
+  });
+
+  it('is written in events that the first release can read', async () => {
+    const { deploy, store } = desk();
+    const principal = { id: 'ada' };
+    const { sessionId } = await deploy().enqueue({ input: 'Go.', principal });
+    await deploy({}, { model: scriptedModel([{ text: 'Hello.' }]) }).resume(sessionId);
+    const opened = { type: 'session.opened', kind: 'run', principal };
+    expect(await store.read(sessionId, 0)).toMatchObject([
+      opened,
+      { type: 'run.started' },
+      { ...opened, lease: { holder: expect.any(String) } },
+      { type: 'model.replied' },
+    ]);
+  });
+
+  it('of a dead process lapses within a minute, however long a handler may take', async () => {
+    const { deploy } = desk();
+    const [clock, asked] = [manualClock(), gate()];
+    const limits = { timeoutMs: 3_600_000 };
+    const frozen = { now: clock.now, setTimer: () => () => {} };
+    const model = scriptedModel([() => (asked.open(), never()), { text: 'Hello.' }]);
+    void deploy({}, { model, limits, clock: frozen }).run({ input: 'Go.', sessionId: 'chat' });
+    await asked.opened;
+    await clock.advance('1m');
+    expect((await deploy({}, { model, limits, clock }).resume('chat')).text).toBe('Hello.');
   });
 
   it('goes to one of many that resume at once', async () => {
@@ -75,4 +102,22 @@ describe('a model request', () => {
     expect((await runtime.resume('chat')).text).toBe('Hello.');
     expect(signals.map(({ reason }) => reason?.name)).toEqual(['TimeoutError', undefined]);
   });
+});
+
+it("a caller who polls a run whose model is down uses up none of the workers' tries", async () => {
+  const { deploy, errors } = desk();
+  const clock = manualClock();
+  let isDown = true;
+  const reply = { parts: [{ type: 'text', text: 'Hello.' }], finishReason: 'stop' };
+  const model = { generate: async () => (isDown ? Promise.reject(new Error('Down.')) : reply) };
+  const runtime = deploy({}, { model, clock, limits: { maxModelAttempts: 2 } });
+  await startWorker(runtime);
+  const { sessionId } = await runtime.enqueue({ input: 'Go.' });
+  await until(() => errors.length > 0);
+  for (let poll = 0; poll < 5; poll++) await expect(runtime.resume(sessionId)).rejects.toThrow('Down.');
+  isDown = false;
+  await until(
+    async () => (await clock.advance('1s'), JSON.stringify((await runtime.session(sessionId)).rows).includes('Hello.')),
+  );
+  await runtime.close();
 });

@@ -19,11 +19,11 @@ async function approved(tool = {}) {
       append: (...args) =>
         holds(args[2], type) ? around(() => site.store.append(...args)) : site.store.append(...args),
     });
-  return { ...site, deploy, clock, sessionId, history, storeAt };
+  return { ...site, deploy, clock, sessionId, approvalId, history, storeAt };
 }
 
 describe('a check that fails as an approved call resumes', () => {
-  const CHECKS = ['authorize', 'policy', 'context'];
+  const CHECKS = ['authorize', 'policy', 'context', 'refreshPrincipal'];
 
   it.each(CHECKS.flatMap((check) => [[check, 'throws', down] as const, [check, 'hangs', never] as const]))(
     'leaves it approved when %s %s, and the next resume pays once',
@@ -56,6 +56,19 @@ describe('a check that fails as an approved call resumes', () => {
       expect(await store.listDue(clock.now(), 1)).toEqual([sessionId]);
     }
     expect(await history()).toHaveLength(3);
+  });
+
+  it.each([
+    ['withdrawn by its requester', 'withdraw', clerk, 'withdrawn'],
+    ['rejected by an approver', 'reject', manager, 'rejected'],
+  ])('lets it be %s from then on', async (_, method, by, reason) => {
+    const { deploy, sessionId, approvalId, ledger } = await approved();
+    const { approvals } = deploy();
+    await expect(approvals[method](approvalId, { by })).rejects.toMatchObject({ code: 'already_decided' });
+    await deploy({ authorize: down }).resume(sessionId);
+    expect((await approvals.get(approvalId, { for: by })).allowed).toEqual([method]);
+    await approvals[method](approvalId, { by });
+    expect([(await deploy().resume(sessionId)).calls[0].reason, ledger]).toEqual([reason, []]);
   });
 
   it('does not keep it past its expiry', async () => {
@@ -161,6 +174,36 @@ describe('a claim', () => {
     const context = (_, next) => (isClaimed ? down() : next());
     expect([(await deploy({ store, context }).resume(sessionId)).status, ledger]).toEqual(['waiting', []]);
     expect([(await deploy().resume(sessionId)).status, ledger]).toEqual(['done', [250]]);
+  });
+
+  it('is taken back when the context hangs before the handler, which then never starts', async () => {
+    const { deploy, clock, sessionId, ledger, storeAt } = await approved();
+    let isClaimed = false;
+    const slow = gate();
+    const store = storeAt('call.started', (append) => ((isClaimed = true), append()));
+    const context = (_, next) => (isClaimed ? slow.opened.then(next) : next());
+    expect((await after(clock, '1m', deploy({ store, context }).resume(sessionId))).status).toBe('waiting');
+    slow.open();
+    expect([(await deploy().resume(sessionId)).status, ledger]).toEqual(['done', [250]]);
+  });
+
+  it('keeps its result when the context would fail if it were entered once more', async () => {
+    const { deploy, sessionId, ledger } = await approved();
+    const context = (_, next) => (ledger.length > 0 ? down() : next());
+    expect((await deploy({ context }).resume(sessionId)).calls[0].value).toEqual({ paid: 250 });
+  });
+
+  it("ends its handler's time no later than the deadline that others go by", async () => {
+    const { deploy, clock, sessionId, storeAt } = await approved();
+    const store = storeAt('call.started', (append) => clock.advance('1s').then(append));
+    const started = gate();
+    let signal;
+    const resumed = deploy({ store }, { handler: (_, ctx) => (({ signal } = ctx), started.open(), never()) }).resume(
+      sessionId,
+    );
+    await started.opened;
+    await clock.advance('59s');
+    expect([signal.aborted, (await resumed).status]).toEqual([true, 'unknown']);
   });
 
   it('is taken back when the caller cancels as it commits', async () => {

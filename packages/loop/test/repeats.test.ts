@@ -13,9 +13,9 @@ const DELEGATES = { toolCalls: [{ name: 'hand_over' }] };
 const REFUNDS = { toolCalls: [refundOf(250)] };
 const NOTED = { text: 'Noted.' };
 
-function chat(replies, tool = {}, more = []) {
+function chat(replies, tool = {}, more = [], given = {}) {
   const { deploy, ledger } = desk();
-  const options = { model: scriptedModel(replies), tools: [handOver, ...more], agents: { billing: {} } };
+  const options = { model: scriptedModel(replies), tools: [handOver, ...more], agents: { billing: {} }, ...given };
   const runtime = deploy(tool, options);
   const say = () => runtime.run({ input: 'Go.', principal: clerk, sessionId: 'chat' });
   const requests = async () => (await runtime.approvals.list()).items;
@@ -53,6 +53,17 @@ describe('a call that waits from an earlier turn', () => {
   ])('is not requested again when %s', async (_, replies) => {
     const { say, requests } = chat(replies);
     expect([(await say().then(say)).text, (await requests()).length]).toEqual(['Noted.', 1]);
+  });
+
+  it('is recognised as its approver edited it', async () => {
+    let checks = 0;
+    // The second check is that of the approved call, which must stay open.
+    const policy = () => (++checks === 2 ? Promise.reject(new Error('Down.')) : 'allow');
+    const { runtime, say, requests } = chat([REFUNDS, { toolCalls: [refundOf(180)] }, NOTED], {}, [], { policy });
+    const [{ id }] = (await say()).approvals;
+    await runtime.approvals.approve(id, { by: manager, edit: { amount: 180 } });
+    await say();
+    expect(await requests()).toHaveLength(1);
   });
 
   it('does not hold back other arguments, or another tool', async () => {

@@ -17,7 +17,7 @@ const LARGE = { order: 'large', amount: 180 };
 const APPENDS = [
   { types: ['session.opened', 'run.started'] },
   // The message is enqueued, so the worker takes the lease in an append of its own.
-  { types: ['lease.changed'] },
+  { types: ['session.opened'] },
   { types: ['model.replied'] },
   { types: ['call.started'], after: { ledger: [LARGE], calls: ['unknown', 'ok'] } },
   { types: ['call.finished'], before: { ledger: [SMALL, LARGE], calls: ['unknown', 'ok'] } },

@@ -8,7 +8,7 @@ import { checkMethodOptions } from '../setup/method-options.js';
 import { requestedTool } from '../setup/registry.js';
 import type { Needs } from '../setup/services.js';
 import { approvalStatusAt } from '../state/approval.js';
-import { statusAt, type CallState } from '../state/call.js';
+import { isRevocable, statusAt, type CallState } from '../state/call.js';
 import { approvalRequestOf, type ApprovalRequest } from '../views/approval-request.js';
 import { audiencesFor } from '../views/audiences.js';
 import { historyOf, type HistoryEntry } from '../views/history.js';
@@ -122,10 +122,11 @@ async function viewFor(
   const hasDecided = sameIdentity(call.decision?.by, viewer) && !isOwn;
   if (!mayDecide && !hasDecided && !(isOwn && includeOwn)) return undefined;
   const isPending = approvalStatusAt(call, now) === 'pending';
+  const mayEnd = isPending || isRevocable(call);
   const may: Record<ApprovalAction, boolean> = {
     approve: isPending && mayDecide,
-    reject: isPending && mayDecide,
-    withdraw: isPending && isOwn,
+    reject: mayEnd && mayDecide,
+    withdraw: mayEnd && isOwn,
     settle: mayDecide && statusAt(call, now) === 'unknown',
   };
   return {

@@ -9,7 +9,7 @@ import type { ApprovalDecided, Decision, NewEvent } from '../log/log-event.js';
 import { denied } from '../log/outcomes.js';
 import type { Needs } from '../setup/services.js';
 import { approvalStatusAt } from '../state/approval.js';
-import type { CallState } from '../state/call.js';
+import { isRevocable, type CallState } from '../state/call.js';
 import { decisionSpan } from '../views/spans.js';
 import { checkApprover, CheckTimeoutError, runRequestCheck, type ApproverServices } from './check-approver.js';
 
@@ -54,7 +54,7 @@ async function judgeAndRecord(
   if (isWithdrawal)
     forbid(call.request!.requester && !isRequester(call, by) ? 'only its requester may withdraw it' : undefined);
   else forbid(checkRoles(services.registry, call, by));
-  requirePending(call, services.clock.now());
+  requireOpen(call, decision, services.clock.now());
   if (decision === 'approved' && !services.signer.verifies(call)) {
     throw new CountersignError(
       'changed',
@@ -68,7 +68,7 @@ async function judgeAndRecord(
   await journal.commit((state, now): NewEvent[] => {
     const latest = state.calls.get(callId);
     if (!latest) throw notFound('approval', approvalIdOf(callId));
-    requirePending(latest, now);
+    requireOpen(latest, decision, now);
     const fields = { ...(by && { by }), ...(comment !== undefined && { comment }), ...(edit && { edit }) };
     const decided = services.signer.sign({ type: 'approval.decided', callId, decision, ...fields }, now, call.request);
     if (decision === 'approved') return [decided];
@@ -87,7 +87,8 @@ async function checkEdit(services: ApproverServices, call: CallState, edit: unkn
   }
 }
 
-function requirePending(call: CallState, now: number): void {
+function requireOpen(call: CallState, decision: Answer['decision'], now: number): void {
+  if (decision !== 'approved' && isRevocable(call)) return;
   const status = approvalStatusAt(call, now);
   if (status === 'expired') throw new CountersignError('expired', 'This request has expired. The call did not run.');
   if (status !== 'pending')

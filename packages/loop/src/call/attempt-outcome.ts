@@ -1,9 +1,16 @@
 import { ToolError, type Delegation } from '@countersign/core';
+import type { CallFinished } from '../log/log-event.js';
 import type { Interruption } from '../ports/race.js';
 
 /** How one attempt at a call ended. */
-export type AttemptOutcome =
+export type AttemptOutcome = (Returned & { readonly encoded: Encoded }) | Exclude<HandlerOutcome, Returned>;
+
+/** The same, before a result is encoded. */
+export type HandlerOutcome =
   Returned | { readonly kind: 'delegated'; readonly delegation: Delegation } | Failed | NoEffect | UnknownEffect;
+
+/** What to record of a handler that returned. */
+export type Encoded = Pick<CallFinished, 'outcome' | 'state'>;
 
 /** `withheld` is the error of an interceptor that would not pass the value on. */
 export interface Returned {

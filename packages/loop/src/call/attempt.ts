@@ -5,22 +5,47 @@ import { isDelegation } from '@countersign/core/internal';
 import type { Cleared } from '../gates/apply-gates.js';
 import type { BoundTool } from '../setup/bind-tool.js';
 import type { Needs } from '../setup/services.js';
-import type { AttemptOutcome, NoEffect } from './attempt-outcome.js';
+import type {
+  AttemptOutcome,
+  Encoded,
+  Failed,
+  HandlerOutcome,
+  NoEffect,
+  Returned,
+  UnknownEffect,
+} from './attempt-outcome.js';
 import { finalValueOf } from './final-value.js';
 import { keepOutput } from './keep-output.js';
 
 type Around = PromiseSettledResult<unknown>;
 
-/** Runs the handler, at most once, in its requester's context and within its interceptors. It never rejects. */
+/** Shared with whoever keeps the attempt's time. Once it is over, a handler that has not started never does. */
+export interface Progress {
+  hasStarted: boolean;
+  isOver: boolean;
+}
+
+interface Attempt extends Pick<Cleared, 'tool' | 'principal' | 'input'> {
+  readonly ctx: ToolContext;
+  readonly progress: Progress;
+}
+
+/**
+ * Runs the handler, at most once, in its requester's context and within its interceptors. A result is encoded in that
+ * context too, since its getters and its output schema are the application's code. It never rejects.
+ */
 export async function attempt(
   { runAs }: Needs<'runAs'>,
-  { tool, principal, input }: Cleared,
-  ctx: ToolContext,
+  one: Attempt,
+  encode: (returned: Returned) => Promise<Encoded>,
 ): Promise<AttemptOutcome> {
+  const { tool, principal } = one;
   let outcome: AttemptOutcome | undefined;
   try {
     await runAs(principal, async () => {
-      outcome = await (tool.intercept ? intercepted(tool, input, ctx) : callHandler(tool, input, ctx));
+      requireOpen(one);
+      const own = await (tool.intercept ? intercepted(one) : callHandler(one));
+      outcome = own.kind === 'returned' ? { ...own, encoded: await encode(own) } : own;
       return resultOrThrow(outcome);
     });
   } catch (cause) {
@@ -33,19 +58,23 @@ export async function attempt(
   return outcome!;
 }
 
+function requireOpen({ progress }: Attempt): void {
+  if (progress.isOver) throw new Error('The call ended before its handler was reached.');
+}
+
 /** It waits for the handler even when the interceptors do not, so that a timeout cannot report failure while work goes on. */
-async function intercepted(tool: BoundTool, input: unknown, ctx: ToolContext): Promise<AttemptOutcome> {
-  let own: Promise<AttemptOutcome> | undefined;
-  let isOver = false;
+async function intercepted(one: Attempt): Promise<HandlerOutcome> {
+  const { tool, input, ctx, progress } = one;
+  let own: Promise<HandlerOutcome> | undefined;
   let hasEnded = false;
   const next = async (): Promise<unknown> => {
-    if (!own && (isOver || ctx.signal.aborted)) throw new Error('The call ended before its handler was reached.');
-    const outcome = await (own ??= callHandler(tool, input, ctx));
+    if (!own) requireOpen(one);
+    const outcome = await (own ??= callHandler(one));
     hasEnded = true;
     return resultOrThrow(outcome);
   };
   const [around] = await Promise.allSettled([tool.intercept!(input, ctx, next)]);
-  isOver = true;
+  progress.isOver = true;
   // Such as a fallback after a timeout. It says nothing of a change that the handler has gone on to make.
   const isPremature = own && !hasEnded && around.status === 'fulfilled' && !tool.spec.readOnly;
   if (own) return reshaped(tool, await own, isPremature ? unfinished(tool) : around);
@@ -59,7 +88,7 @@ const unfinished = ({ spec }: BoundTool): Around => ({
   reason: new Error(`An interceptor of ${spec.name} answered before the handler had finished.`),
 });
 
-function reshaped(tool: BoundTool, own: AttemptOutcome, around: Around): AttemptOutcome {
+function reshaped(tool: BoundTool, own: HandlerOutcome, around: Around): HandlerOutcome {
   if (own.kind !== 'returned' && own.kind !== 'failed') return own;
   if (around.status === 'rejected') {
     const error: unknown = around.reason;
@@ -73,8 +102,9 @@ function reshaped(tool: BoundTool, own: AttemptOutcome, around: Around): Attempt
 }
 
 /** The only place where a handler runs. */
-async function callHandler(tool: BoundTool, input: unknown, ctx: ToolContext): Promise<AttemptOutcome> {
+async function callHandler({ tool, input, ctx, progress }: Attempt): Promise<HandlerOutcome> {
   const { handler, spec } = tool;
+  progress.hasStarted = true;
   try {
     // A tool with effects is read to its end even past its deadline, so that its late result can be recorded.
     const value = await finalValueOf(await handler(input, ctx), () => (spec.readOnly ? ctx.signal : undefined));
@@ -86,13 +116,13 @@ async function callHandler(tool: BoundTool, input: unknown, ctx: ToolContext): P
 
 const notStarted = (error: unknown): NoEffect => ({ kind: 'no_effect', hasStarted: false, cause: { error } });
 
-function outcomeOfError({ spec }: BoundTool, error: unknown): AttemptOutcome {
+function outcomeOfError({ spec }: BoundTool, error: unknown): Failed | UnknownEffect {
   const isUnknown = error instanceof UnknownOutcomeError && !spec.readOnly;
   return isUnknown ? { kind: 'unknown', cause: 'handler', error } : { kind: 'failed', error };
 }
 
 /** An outcome as the code around the handler sees it, so that a transaction there rolls back when the handler fails. */
-function resultOrThrow(outcome: AttemptOutcome): unknown {
+function resultOrThrow(outcome: HandlerOutcome): unknown {
   if ('error' in outcome) throw outcome.error;
   if (outcome.kind === 'delegated') return outcome.delegation;
   return outcome.kind === 'returned' ? outcome.value : undefined;

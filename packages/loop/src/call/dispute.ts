@@ -3,6 +3,7 @@
 import type { Change, Journal } from '../journal/journal.js';
 import type { Needs } from '../setup/services.js';
 import type { CallState } from '../state/call.js';
+import { disputesParent, type SessionState } from '../state/session.js';
 import { errorContextOf } from './mask-error.js';
 
 /** Adds the dispute to the append of a handler's result, where the call stands as not having happened. */
@@ -15,15 +16,23 @@ export function disputing(recordResult: Change, callId: string): Change {
   };
 }
 
-/** Tells the application. An approved call also reopens the calls that delegated to it, so that their tree parks. */
+/** Tells the application, and parks the tree. */
 export async function raiseDispute(
-  { journals, report }: Needs<'journals' | 'report'>,
+  services: Needs<'journals' | 'report'>,
   journal: Journal,
   call: CallState,
 ): Promise<void> {
   const message = `${call.name} succeeded after an operator had settled it as not having happened. It is unknown again: check whether it was repeated, and settle it.`;
-  report(new Error(message), errorContextOf(call));
-  let parent = call.request && journal.state.parent;
+  services.report(new Error(message), errorContextOf(call));
+  await reopenParents(services, journal.state);
+}
+
+/**
+ * Reopens the calls that delegated to a session whose approved call is disputed. It follows from that session's log, which
+ * stays due meanwhile, so whoever resumes it can do what a crash has cut short.
+ */
+export async function reopenParents({ journals }: Needs<'journals'>, state: SessionState): Promise<void> {
+  let parent = disputesParent(state) ? state.parent : undefined;
   while (parent) {
     const { sessionId, callId } = parent;
     const above = await journals.find(sessionId);

@@ -1,26 +1,24 @@
 import { ToolError, type Issue, type Limits, type ToolSpec } from '@countersign/core';
 import { encodeResult, EncodingError, joinIssues, type EncodedResult } from '@countersign/core/internal';
-import type { CallFinished, Outcome } from '../log/log-event.js';
+import type { Outcome } from '../log/log-event.js';
 import { failed, succeeded } from '../log/outcomes.js';
 import type { BoundTool } from '../setup/bind-tool.js';
 import { toolkitsIn } from '../setup/registry.js';
 import type { Needs } from '../setup/services.js';
 import type { CallState } from '../state/call.js';
-import type { Returned } from './attempt-outcome.js';
+import type { Encoded, Returned } from './attempt-outcome.js';
 import { CallContext } from './call-context.js';
 import type { CallSite } from './call-site.js';
 import { checkOutput } from './check-output.js';
 import type { ClearedCall } from './claim.js';
 import { errorContextOf, maskError, type MaskServices } from './mask-error.js';
 
-export type Encoded = Pick<CallFinished, 'outcome' | 'state'>;
-
 const DID_RUN = 'The tool did run, so do not call it again, but its result';
 
 /** What to record of a handler that returned. It never rejects. */
 export async function encode(
   { services, journal }: Pick<CallSite, 'services' | 'journal'>,
-  { call, verdict: { tool, principal } }: ClearedCall,
+  { call, verdict: { tool } }: ClearedCall,
   ctx: CallContext,
   { value, withheld }: Returned,
 ): Promise<Encoded> {
@@ -32,11 +30,11 @@ export async function encode(
     if ('issues' in checked) return misfit(limits, checked.issues);
     const { result } = checked;
     const shown =
-      journal.state.kind === 'run' ? present(services, call, { tool: tool.spec, ...result }, ctx) : undefined;
+      journal.state.kind === 'run' ? textForModel(services, call, { tool: tool.spec, ...result }, ctx) : undefined;
     return succeeded(limits, result, shown);
   };
   try {
-    const outcome = await services.runAs(principal, toOutcome);
+    const outcome = await toOutcome();
     const state = CallContext.stateChanges(ctx);
     return { outcome, ...(state && { state }) };
   } catch (error) {
@@ -62,7 +60,7 @@ function withheldResult(services: MaskServices, call: CallState, { spec }: Bound
 }
 
 /** What the first toolkit that cares would have the model read in place of a result. */
-function present(
+function textForModel(
   { registry, report }: Needs<'registry' | 'report'>,
   call: CallState,
   result: EncodedResult & { tool: ToolSpec },

@@ -3,12 +3,11 @@ import type { Change } from '../journal/journal.js';
 import type { CallDelegated, CallStarted, NewEvent, Outcome, StateChanges } from '../log/log-event.js';
 import { failed } from '../log/outcomes.js';
 import { isClaimedBy, phaseOf, type CallState, type Phase } from '../state/call.js';
-import { isConclusive, type AttemptOutcome, type NoEffect } from './attempt-outcome.js';
+import { isConclusive, type AttemptOutcome, type Encoded, type NoEffect } from './attempt-outcome.js';
 import { CallContext } from './call-context.js';
 import type { CallSite } from './call-site.js';
 import { takeBackClaim, type ClaimedCall } from './claim.js';
 import { disputing, raiseDispute } from './dispute.js';
-import { encode, type Encoded } from './encode.js';
 import { errorContextOf, maskError, type MaskServices } from './mask-error.js';
 
 type RecordSite = Pick<CallSite, 'services' | 'journal' | 'delegate'>;
@@ -21,7 +20,11 @@ export async function record(
   outcome: AttemptOutcome,
 ): Promise<void> {
   const { services, journal } = site;
-  const saving = services.unsaved.save(journal, await changeFor(site, claimed, ctx, outcome));
+  const afterSaved = (): Promise<void> | undefined =>
+    outcome.kind === 'returned' && journal.state.calls.get(claimed.call.id)?.isDisputed
+      ? raiseDispute(services, journal, claimed.call)
+      : undefined;
+  const saving = services.unsaved.save(journal, await changeFor(site, claimed, ctx, outcome), afterSaved);
   if ('late' in outcome) {
     const recording = outcome.late.then((late) => recordLate(site, claimed, ctx, late));
     services.lifecycle.trackLate(
@@ -29,9 +32,6 @@ export async function record(
     );
   }
   await saving;
-  if (outcome.kind === 'returned' && journal.state.calls.get(claimed.call.id)?.isDisputed) {
-    await raiseDispute(services, journal, claimed.call);
-  }
 }
 
 async function changeFor(
@@ -44,7 +44,7 @@ async function changeFor(
   const { call, started } = claimed;
   switch (outcome.kind) {
     case 'returned':
-      return disputing(finishing(started, await encode(site, claimed, ctx, outcome)), call.id);
+      return disputing(finishing(started, outcome.encoded), call.id);
     case 'failed':
       return finishing(started, {
         outcome: maskError(services, call, 'tool_failed', `${call.name} failed.`, (outcome.mapped ?? outcome).error),

@@ -5,9 +5,11 @@ import { denied, failed } from '../log/outcomes.js';
 import type { BoundTool } from '../setup/bind-tool.js';
 import { boundTo, toolsIn, type Registry } from '../setup/registry.js';
 import type { Needs } from '../setup/services.js';
+import { isApproved } from '../state/approval.js';
 import type { CallState } from '../state/call.js';
 import type { CallSite, Requester } from './call-site.js';
 import { offeredTools, type OfferServices } from './offered-tools.js';
+import { checkFailed, type Stopped } from './verdict.js';
 
 /** A call with its tool, and the person that it runs as. */
 export interface Resolved extends Requester {
@@ -24,16 +26,22 @@ export function findTool(registry: Registry, call: CallState): BoundTool | undef
   return tool && tools.get(tool.spec.name);
 }
 
-/** Finds the call's tool and its requester, as they are now. Rejects if `refreshPrincipal` does. */
+/** Finds the call's tool and its requester, as they are now. Rejects if `refreshPrincipal` does, unless the call is approved. */
 export async function resolve(
   site: Pick<CallSite, 'services' | 'requesterOf'>,
   call: CallState,
-): Promise<Resolved | Refusal> {
+): Promise<Resolved | Stopped> {
   const { limits, signer, registry } = site.services;
   const changed = (why: string): Refusal => refuse(denied(limits, 'changed', why));
   if (call.request && !signer.verifies(call))
     return changed('its request or decision does not carry a valid signature.');
-  const requester = await site.requesterOf(call);
+  let requester: Requester | undefined;
+  try {
+    requester = await site.requesterOf(call);
+  } catch (error) {
+    if (!isApproved(call)) throw error;
+    return checkFailed(site.services, call, 'authorize', error);
+  }
   if (!requester) return refuse(denied(limits, 'forbidden', 'the requester no longer has access.'));
 
   const tool = findTool(registry, call);

@@ -6,7 +6,7 @@ import type { CallDeferred, DeferralCause } from '../log/log-event.js';
 import { failed } from '../log/outcomes.js';
 import { backoffMs } from '../setup/limits.js';
 import { isApproved } from '../state/approval.js';
-import { deferralsOf, type CallState } from '../state/call.js';
+import { failuresOf, type CallState } from '../state/call.js';
 import { errorContextOf, maskError, type MaskServices } from './mask-error.js';
 
 /** An approved call that cannot run now, and stays approved. */
@@ -61,6 +61,6 @@ function deferCheck({ report }: MaskServices, call: CallState, error: unknown): 
 
 /** Each deferral makes workers wait longer. A missing tool does not, since another worker may have it now. */
 export function deferralOf(call: CallState, cause: DeferralCause, now: number): CallDeferred {
-  const retryAt = cause === 'tool_missing' ? now : now + backoffMs(deferralsOf(call).length);
+  const retryAt = cause === 'tool_missing' ? now : now + backoffMs(failuresOf(call));
   return { type: 'call.deferred', callId: call.id, cause, retryAt };
 }

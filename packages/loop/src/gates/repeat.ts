@@ -3,7 +3,7 @@ import { approvalIdOf } from '../log/ids.js';
 import { denied } from '../log/outcomes.js';
 import type { CallState } from '../state/call.js';
 import { loggedKeysOf, rejectedKeysOf, requestKeysOf } from '../state/request-keys.js';
-import { openCalls } from '../state/session.js';
+import { openCalls, type SessionState } from '../state/session.js';
 import { delegatorsOf, type SessionTree } from '../state/tree.js';
 import { PASS, refuse, type Gate } from './gate.js';
 
@@ -12,12 +12,13 @@ export const repeatGate: Gate = ({ limits }, { call, tool, valid, tree }, willAs
   if (!willAsk || (tree.length === 1 && tree[0]!.calls.size === 1)) return PASS;
   const keys = requestKeysOf(tool.spec.bindingId, valid.arguments, snapshotOf(valid.input));
   const isSame = (others: readonly string[]): boolean => others.some((key) => keys.includes(key));
-  const first = earlierRequests(tree, call).find(({ request }) => isSame(loggedKeysOf(request!)));
+  const first = earlierRequests(tree, call).find((earlier) => isSame(loggedKeysOf(earlier)));
   if (first) {
     const why = `the same call was sent earlier and is still open, as request ${approvalIdOf(first.id)}. Do not send it again. Its outcome will be reported.`;
     return refuse(denied(limits, 'forbidden', why));
   }
-  if (!tree.some((state) => isSame(rejectedKeysOf(state)))) return PASS;
+  const since = (state: SessionState): number => (state.calls.has(call.id) ? 0 : tree[0]!.run.startedAt);
+  if (!tree.some((state) => isSame(rejectedKeysOf(state, since(state))))) return PASS;
   return refuse(
     denied(limits, 'rejected', 'the same call has just been rejected. Do not send it again; tell the user.'),
   );

@@ -7,7 +7,10 @@ import { nextStep } from '../state/next-step.js';
 import { emptyState, isLeasedToAnother, type SessionState } from '../state/session.js';
 import { indexOf } from '../views/session-index.js';
 
-/** Says what to append to the session as it now is. It is asked again after a lost append, so it has no effects. */
+/**
+ * Says what to append to the session as it now is: undefined for nothing, and `[]` to write only its index again. It is
+ * asked again after a lost append, so it has no effects.
+ */
 export type Change = (state: SessionState, now: number) => readonly NewEvent[] | undefined;
 
 export type AppendObserver = (events: readonly Logged[], state: SessionState, index: SessionIndex) => void;
@@ -84,7 +87,7 @@ export class Journal {
     return true;
   }
 
-  /** The lease rides on an append that is made anyway. A user's new message takes it from whoever has it. */
+  /** The lease rides on an append that is made anyway. A user's new message takes their own session's from whoever has it. */
   private attachLease(events: readonly Logged[], now: number): void {
     const { state } = this;
     const { holder, ms } = this.terms;

@@ -6,6 +6,13 @@ const RETRY_MS = 1000;
 interface Unsaved {
   readonly journal: Journal;
   readonly change: Change;
+  /** What must follow the change. If it fails, both are tried again. */
+  readonly afterSaved?: (() => Promise<void> | undefined) | undefined;
+}
+
+async function store({ journal, change, afterSaved }: Unsaved): Promise<void> {
+  await journal.commit(change);
+  await afterSaved?.();
 }
 
 /** Results that the store would not take. They are offered again, so that an outage does not make a known outcome unknown. */
@@ -17,18 +24,18 @@ export class UnsavedResults {
   constructor(private readonly clock: Clock) {}
 
   /** Rejects if the store does, and keeps the change for later. */
-  async save(journal: Journal, change: Change): Promise<void> {
+  async save(journal: Journal, change: Change, afterSaved?: Unsaved['afterSaved']): Promise<void> {
     try {
-      await journal.commit(change);
+      await store({ journal, change, afterSaved });
     } catch (error) {
-      this.keep(journal, change);
+      this.keep(journal, change, afterSaved);
       throw error;
     }
   }
 
   /** Keeps a change for when the store is back. */
-  keep(journal: Journal, change: Change): void {
-    this.results.add({ journal, change });
+  keep(journal: Journal, change: Change, afterSaved?: Unsaved['afterSaved']): void {
+    this.results.add({ journal, change, afterSaved });
     this.retryLater();
   }
 
@@ -38,7 +45,7 @@ export class UnsavedResults {
     const due = [...this.results].filter(({ journal }) => sessionId === undefined || journal.state.id === sessionId);
     // Each is tried, so that one which the store will never take does not hold back the rest.
     const tries = await Promise.allSettled(
-      due.map((unsaved) => unsaved.journal.commit(unsaved.change).then(() => this.results.delete(unsaved))),
+      due.map((unsaved) => store(unsaved).then(() => this.results.delete(unsaved))),
     );
     for (const tried of tries) if (tried.status === 'rejected') throw tried.reason;
     return due.length > 0;

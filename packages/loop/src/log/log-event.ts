@@ -52,6 +52,10 @@ export interface PinnedInput {
 
 export type ApproverRef = readonly string[] | FunctionRef;
 
+/**
+ * The first event of a log. It is written again, as the session then stands, to take, renew or give up the lease when no
+ * other event can carry that: the first release passes over it, and would refuse the session for an event of a new type.
+ */
 export interface SessionOpened {
   readonly type: 'session.opened';
   readonly kind: 'run' | 'call';
@@ -61,18 +65,13 @@ export interface SessionOpened {
   readonly parent?: { readonly sessionId: string; readonly callId: string };
   /** What that call's handler changed, in case its process dies before the parent's log has the link. */
   readonly parentState?: StateChanges;
+  readonly lease?: Lease;
 }
 
 /** Until this time, only the holder asks the model. A reply, or the end of the run, ends it sooner. */
 export interface Lease {
   readonly holder: string;
   readonly until: number;
-}
-
-/** Takes, renews or, with no `lease`, gives up the lease, when there is no other event to carry it. */
-export interface LeaseChanged {
-  readonly type: 'lease.changed';
-  readonly lease?: Lease;
 }
 
 /** A child session's answer is in its parent's log. */
@@ -263,7 +262,6 @@ export type NewEvent =
   | RunStarted
   | RunStopped
   | ModelReplied
-  | LeaseChanged
   | CallExtended
   | CallEvent;
 

@@ -73,13 +73,16 @@ async function listInTime(runner: SessionRunner): Promise<ToolSpec[] | undefined
 }
 
 async function takeLease(runner: SessionRunner): Promise<void> {
-  await runner.journal.commit((_, now) =>
-    runner.nextStep(now) === 'model' ? [leaseTaken(runner.operation.terms, now)] : undefined,
+  await runner.journal.commit((state, now) =>
+    runner.nextStep(now) === 'model' ? [leaseTaken(state, runner.operation.terms, now)] : undefined,
   );
 }
 
 /** Nobody waits on a worker to hear of the failure, so it schedules another try. Those go on until they are used up. */
 function failureEvent({ state: { run }, operation, services }: SessionRunner, now: number): RunStopped {
+  // A caller who tries ahead of the workers' time uses up none of their tries.
+  if (run.retryAt !== undefined && run.retryAt > now)
+    return { type: 'run.stopped', reason: 'model_failed', retryAt: run.retryAt };
   const isRetried =
     (operation.isWorker || run.retryAt !== undefined) && run.failures + 1 < services.limits.maxModelAttempts;
   return { type: 'run.stopped', reason: 'model_failed', ...(isRetried && { retryAt: now + backoffMs(run.failures) }) };

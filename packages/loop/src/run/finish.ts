@@ -9,12 +9,20 @@ import type { Operation } from './operation.js';
 export async function finishRun(operation: Operation): Promise<RunResult> {
   const { services, tree } = operation;
   const { id, kind, run } = tree.root.state;
+  const versions = (): string =>
+    tree
+      .states()
+      .map(({ version }) => version)
+      .join();
+  const before = versions();
   const carryOn = async (): Promise<RunResult> => {
     await advance(operation);
     return runResultOf(tree.states(), sessionViewOf(services, tree.root.state), services.clock.now());
   };
   const result = await (kind === 'run' ? services.traced(() => runSpan(id, run.agent), carryOn) : carryOn());
   const { sessionId, status, reason, text, usage } = result;
+  // A worker may look at a session that it can do nothing for at every poll.
+  if (operation.isWorker && versions() === before) return result;
   operation.emit({ type: 'run.finished', sessionId, status, ...(reason && { reason }), text, usage });
   return result;
 }

@@ -1,5 +1,5 @@
 import type { Change, LeaseTerms } from '../journal/journal.js';
-import type { LeaseChanged } from '../log/log-event.js';
+import type { Lease, SessionOpened } from '../log/log-event.js';
 import { nextStep } from '../state/next-step.js';
 import type { SessionState } from '../state/session.js';
 import type { Operation } from './operation.js';
@@ -14,7 +14,7 @@ export function keepRenewing({ services: { clock, report }, tree, terms }: Opera
       journal
         .commit((state, now) => {
           if (!terms.holder) return undefined;
-          if (state.lease?.holder === terms.holder) return [leaseTaken(terms, now)];
+          if (state.lease?.holder === terms.holder) return [leaseTaken(state, terms, now)];
           return nextStep(state, now) ? [] : undefined;
         })
         .catch((error: unknown) => report(error, { sessionId: journal.state.id }));
@@ -23,10 +23,14 @@ export function keepRenewing({ services: { clock, report }, tree, terms }: Opera
   return () => stop();
 }
 
-export const leaseTaken = ({ holder, ms }: LeaseTerms, now: number): LeaseChanged => ({
-  type: 'lease.changed',
-  lease: { holder: holder!, until: now + ms },
-});
+export const leaseTaken = (state: SessionState, { holder, ms }: LeaseTerms, now: number): SessionOpened =>
+  leaseEvent(state, { holder: holder!, until: now + ms });
+
+/** With no `lease`, it gives the lease up. */
+function leaseEvent({ kind, principal, keyed, parent }: SessionState, lease?: Lease): SessionOpened {
+  const session = { kind, ...(principal && { principal }), ...(keyed && { keyed }), ...(parent && { parent }) };
+  return { type: 'session.opened', ...session, ...(lease && { lease }) };
+}
 
 /**
  * Gives up what the operation still holds, so that others need not wait for it to lapse. After a failure, workers
@@ -43,7 +47,7 @@ export async function giveUpLeases({ services, tree, terms }: Operation, hasFail
     // After a failed append, the state does not tell whether the lease is still held.
     if (!journal.isAhead && !isHeld(journal.state) && !hasWorkLeft(journal.state, services.clock.now())) continue;
     const change: Change = (state, now) =>
-      isHeld(state) ? [{ type: 'lease.changed' }] : hasWorkLeft(state, now) ? [] : undefined;
+      isHeld(state) ? [leaseEvent(state)] : hasWorkLeft(state, now) ? [] : undefined;
     // It is kept for when the store is back, and does not replace the operation's own result or error.
     await services.unsaved.save(journal, change).catch(() => {});
   }

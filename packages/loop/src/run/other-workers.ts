@@ -2,7 +2,7 @@
 // another could run it.
 import { findTool } from '../call/resolve.js';
 import type { Needs } from '../setup/services.js';
-import { deferralsOf, type CallState } from '../state/call.js';
+import type { CallState } from '../state/call.js';
 import { openCalls, parkedOn, type SessionState } from '../state/session.js';
 
 /** Whether this process lacks the approved call's tool as it was requested, and others have not had their time yet. */
@@ -11,8 +11,9 @@ export function needsOtherWorker(
   call: CallState,
 ): boolean {
   if (!call.request || findTool(registry, call)?.fingerprint === call.request.fingerprint) return false;
-  const [first] = deferralsOf(call, 'tool_missing');
-  return !first || clock.now() < first.at + limits.deployGraceMs;
+  // A deferral of another kind shows that some worker has the tool, so the time starts again.
+  const { deferred } = call;
+  return deferred?.cause !== 'tool_missing' || clock.now() < deferred.at + limits.deployGraceMs;
 }
 
 /** Whether the session is due only because a call waits for a worker that has its tool. */

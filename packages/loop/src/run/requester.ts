@@ -25,6 +25,6 @@ export async function currentRequester(
   const current = await refreshed(services, stored);
   if (!current) return undefined;
   const { principal } = current;
-  const isSame = services.options.refreshPrincipal ?? JSON.stringify(lastSeen) === JSON.stringify(principal);
-  return { principal, views: isSame ? [principal] : [principal, lastSeen] };
+  const mayBeStale = !services.options.refreshPrincipal && JSON.stringify(lastSeen) !== JSON.stringify(principal);
+  return { principal, views: mayBeStale ? [principal, lastSeen] : [principal] };
 }

@@ -1,3 +1,4 @@
+import { reopenParents } from '../call/dispute.js';
 import { restoreLinks } from '../delegation/open-child.js';
 import type { Journal } from '../journal/journal.js';
 import { notFound } from '../journal/not-found.js';
@@ -29,6 +30,7 @@ export async function startResume(
   settings?: OperationSettings,
 ): Promise<Operation> {
   const operation = new Operation(services, await openOwnSession(services, sessionId, options), options, settings);
+  await reopenParents(services, operation.entry.state);
   await operation.tree.climb();
   await restoreLinks(operation.tree);
   return operation;

@@ -48,7 +48,9 @@ export class SessionRunner implements CallSite {
     this.halt = operation.halt;
     const { run, parent } = journal.state;
     this.runId = run.id;
-    this.retriesModel = run.stopped === 'model_failed' && (run.retryAt === undefined ? !parent : !operation.isWorker);
+    // Where a retry is scheduled, a worker keeps to its time. Where none is, a child's failure has become its answer.
+    const mayTryNow = run.retryAt === undefined ? !parent : !operation.isWorker;
+    this.retriesModel = run.stopped === 'model_failed' && mayTryNow;
   }
 
   get state(): SessionState {

@@ -12,7 +12,7 @@ export function limitsOf(given: Partial<Limits> = {}): RuntimeLimits {
   return {
     ...DEFAULT_LIMITS,
     checkTimeoutMs: derivedMs,
-    leaseMs: derivedMs,
+    leaseMs: Math.min(derivedMs, DEFAULT_LIMITS.timeoutMs),
     modelTimeoutMs: 600_000,
     closeTimeoutMs: 5000,
     deployGraceMs: 300_000,

@@ -5,7 +5,6 @@ import type {
   CallEvent,
   CallLost,
   CallStarted,
-  DeferralCause,
   Logged,
   NewEvent,
   Outcome,
@@ -96,8 +95,11 @@ export function refusalOf(call: CallState, outcome: Outcome): NewEvent {
 export const isClaimedBy = (call: CallState | undefined, { claimId }: CallStarted): call is CallState =>
   call?.started !== undefined && call.started.claimId === claimId;
 
-export function deferralsOf({ history }: CallState, cause?: DeferralCause): Logged<CallDeferred>[] {
-  return history.filter(
-    (event): event is Logged<CallDeferred> => event.type === 'call.deferred' && (!cause || event.cause === cause),
-  );
+/** How often a worker that has the call's tool has had to defer it. */
+export function failuresOf({ history }: CallState): number {
+  return history.filter((event) => event.type === 'call.deferred' && event.cause !== 'tool_missing').length;
 }
+
+/** An approved call that could not be started may still be rejected or withdrawn, or nobody could ever end it. */
+export const isRevocable = (call: CallState): boolean =>
+  phaseOf(call) === 'approved' && call.deferred !== undefined && !mayHaveActed(call);

@@ -11,6 +11,8 @@ type Folds = { [Event in NewEvent as Event['type']]: (state: SessionState, event
 
 const FOLDS: Folds = {
   'session.opened'(state, { kind, principal, keyed, parent, parentState }) {
+    state.lease = undefined;
+    if (state.version > 0) return;
     state.parent = parent;
     state.parentState = parentState;
     state.kind = kind;
@@ -28,6 +30,7 @@ const FOLDS: Folds = {
   },
   'run.started'(state, event) {
     state.run = newRun(event.runId, event.agent, event.maxSteps, [...state.open]);
+    state.run.startedAt = event.at;
     state.run.steps -= event.earlierSteps ?? 0;
     state.principal = deepFreeze(event.principal);
     state.instructions = event.instructions ?? state.instructions;
@@ -36,14 +39,12 @@ const FOLDS: Folds = {
     state.revision++;
   },
   'run.stopped'(state, { reason, retryAt }) {
+    const isExtraTry = retryAt !== undefined && retryAt === state.run.retryAt;
+    if (reason === 'model_failed' && !isExtraTry) state.run.failures++;
     state.run.stopped = reason;
     state.run.retryAt = retryAt;
-    if (reason === 'model_failed') state.run.failures++;
     state.lease = undefined;
     state.revision++;
-  },
-  'lease.changed'(state) {
-    state.lease = undefined;
   },
   'model.replied'(state, { parts, usage, unreadable, at }) {
     const { run } = state;
@@ -51,7 +52,8 @@ const FOLDS: Folds = {
     state.messages.push({ role: 'assistant', parts });
     for (const call of callsIn(state, state.turn)) call.told = true;
     // An outcome that arrives after the run's last word starts a new stretch of work, with its own step budget.
-    run.steps = state.turn.length === 0 && (state.unanswered ?? 'user') !== 'user' ? 1 : run.steps + 1;
+    const answersLateOutcome = state.turn.length === 0 && state.unanswered !== undefined && state.unanswered !== 'user';
+    run.steps = answersLateOutcome ? 1 : run.steps + 1;
     state.turn = [];
     state.queued = [];
     state.unanswered = undefined;

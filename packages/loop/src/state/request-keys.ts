@@ -1,25 +1,34 @@
 import type { JsonObject } from '@countersign/core';
 import { canonicalJson } from '@countersign/core/internal';
 import { digest } from '../log/ids.js';
-import type { ApprovalRequested } from '../log/log-event.js';
+import type { PinnedInput } from '../log/log-event.js';
+import type { ApprovalState } from './approval.js';
 import { callsIn, type SessionState } from './session.js';
 
-const known = new WeakMap<ApprovalRequested, string[]>();
+const known = new WeakMap<PinnedInput, string[]>();
 
 /** Two calls of one tool ask for the same thing if their arguments are equal, or the inputs made from them. */
 export function requestKeysOf(bindingId: string, args: JsonObject, input: JsonObject): string[] {
   return [args, input].map((value, kind) => digest(canonicalJson([bindingId, kind, value])));
 }
 
-export function loggedKeysOf(request: ApprovalRequested): string[] {
-  const keys =
-    known.get(request) ?? requestKeysOf(request.bindingId, JSON.parse(request.arguments) as JsonObject, request.input);
-  known.set(request, keys);
-  return keys;
+/** The keys of a request as it was made, and as its approver edited it. */
+export function loggedKeysOf({ request, decision }: ApprovalState): string[] {
+  return [request!, ...(decision?.edit ? [decision.edit] : [])].flatMap((pinned) => {
+    const keys =
+      known.get(pinned) ?? requestKeysOf(request!.bindingId, JSON.parse(pinned.arguments) as JsonObject, pinned.input);
+    known.set(pinned, keys);
+    return keys;
+  });
 }
 
-/** The keys of what has been rejected in a session's latest run, and in the child sessions that have answered it. */
-export function rejectedKeysOf(state: SessionState): string[] {
-  const rejected = callsIn(state, state.run.callIds).filter(({ decision }) => decision?.decision === 'rejected');
-  return [...rejected.flatMap(({ request }) => loggedKeysOf(request!)), ...state.run.rejectedBelow];
+/**
+ * The keys of what has been rejected in a session's latest run, and in the child sessions that have answered it. A child's
+ * run outlives the user's, so for others only what it has rejected `since` the user last wrote counts.
+ */
+export function rejectedKeysOf(state: SessionState, since = 0): string[] {
+  const rejected = callsIn(state, state.run.callIds).filter(
+    ({ decision }) => decision?.decision === 'rejected' && decision.at >= since,
+  );
+  return [...rejected.flatMap(loggedKeysOf), ...state.run.rejectedBelow];
 }

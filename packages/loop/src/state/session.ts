@@ -6,6 +6,7 @@ export interface RunState {
   readonly id: string;
   readonly agent: string | undefined;
   readonly maxSteps: number;
+  startedAt: number;
   /** Its own calls, after those that were open when it began. */
   readonly callIds: string[];
   steps: number;
@@ -64,6 +65,7 @@ export function newRun(id: string, agent: string | undefined, maxSteps: number, 
     agent,
     maxSteps,
     callIds,
+    startedAt: 0,
     steps: 0,
     text: '',
     usage: NO_USAGE,
@@ -112,6 +114,11 @@ export function openCalls(state: SessionState, phase?: Phase): CallState[] {
 /** The approved call of unknown outcome that holds the session, if there is one. */
 export function parkedOn(state: SessionState): CallState | undefined {
   return openCalls(state, 'unknown').find((call) => call.request);
+}
+
+/** Whether a child session's answer no longer stands, because a late success has reopened an approved call of its own. */
+export function disputesParent(state: SessionState): boolean {
+  return state.parent !== undefined && openCalls(state).some((call) => call.isDisputed && call.request);
 }
 
 export function isLeasedToAnother({ lease }: SessionState, holder: string | undefined, now: number): boolean {

@@ -5,7 +5,7 @@ import { queueSchemaOf, SCHEDULE_FUNCTION } from './schedule-job.js';
 const BATCH = 500;
 
 interface Times {
-  /** A live worker appends well within its lease, and an append replaces the job. One locked before this is dead. */
+  /** A job that was locked before this is freed. If its worker is alive after all, the log keeps the two apart. */
   readonly lockedBefore: number;
   readonly dueBy: number;
 }

@@ -172,6 +172,26 @@ export function keepsItsPromises(newDatabase: () => Promise<() => Store>, newTim
     expect(Date.parse(history.at(-1)!.at) - Date.parse(history.at(-2)!.at)).toBeGreaterThanOrEqual(400);
   });
 
+  it('gives a worker that has the tool its time again after each passing failure there', async () => {
+    const { clock, ...time } = newTime();
+    const limits = { deployGraceMs: 400 };
+    const web = site.deploy({ clock });
+    const sessionId = await requestAndApprove(web);
+    const lacking = await site.work({ tools: [], clock, limits });
+    await time.until(() => hasLogged(store, sessionId, 'call.deferred'));
+    await lacking.worker.stop();
+    await site.deploy({ clock, authorize: () => Promise.reject(new Error('Down.')) }).resume(sessionId);
+    await site.work({ tools: [], clock, limits });
+    await time.until(isIdle);
+    const [{ history }] = (await web.audit.list()).items;
+    expect(history.slice(-4).map(({ code }) => code)).toEqual([
+      'tool_missing',
+      'check_failed',
+      'tool_missing',
+      'changed',
+    ]);
+  });
+
   it('tries an approved call again after authorize has failed', async () => {
     const { clock, ...time } = newTime();
     let checks = 0;
