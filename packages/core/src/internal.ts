@@ -33,7 +33,15 @@ export type { ApprovalLayer, FunctionRef } from './tool/spec.js';
 export { toolkitOf, toolsOfToolkit, type RuntimeAgents } from './tool/toolkit.js';
 
 // What decorators record, and others read
-export { classSupport, CONSTRAINTS, provideClassSupport, SCHEMA, TOOLS, type Constraints } from './providers.js';
+export {
+  classSupport,
+  CONSTRAINTS,
+  EARLIER,
+  provideClassSupport,
+  SCHEMA,
+  TOOLS,
+  type Constraints,
+} from './providers.js';
 export { defineClassTool, toolMethodsOf } from './tool/collect-tools.js';
 export {
   declareApproval,

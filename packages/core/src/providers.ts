@@ -11,6 +11,12 @@ export const SCHEMA: unique symbol = Symbol.for('countersign.schema');
 /** On the Standard Schema of a DTO: its `Constraints`. */
 export const CONSTRAINTS: unique symbol = Symbol.for('countersign.constraints');
 
+/**
+ * On the Standard Schema of a DTO: a method that gives the schema that format 1 read from the same class, if it read
+ * another. Requests that were made with that one are still checked by it.
+ */
+export const EARLIER: unique symbol = Symbol.for('countersign.earlierSchema');
+
 /** Lets a container supply the instances of a DTO's custom constraints, for one validation. */
 export interface Constraints {
   readonly dto: new () => object;

@@ -1,6 +1,6 @@
 import { messageOf } from '../errors.js';
 import { isObject, isPlainObject, type JsonSchema } from '../json.js';
-import { SCHEMA } from '../providers.js';
+import { EARLIER, SCHEMA } from '../providers.js';
 import type { SchemaSource } from './infer.js';
 import type { StandardIssue, StandardSchema, Validator } from './standard-schema.js';
 import { hasDates, hintToSchema, looksLikeHint, reviveDates } from './type-hints.js';
@@ -23,6 +23,8 @@ export interface ResolvedSchema {
   readonly validate?: InputBuilder;
   /** Builds the handler's input from arguments that have passed the whole JSON Schema. */
   readonly convert?: InputBuilder;
+  /** How an earlier version read the same source, for the requests that it stored. */
+  readonly earlier?: ResolvedSchema | undefined;
 }
 
 /** One of these makes an object JSON Schema. It is not every keyword: `{ default: … }` is more likely a mistake. */
@@ -57,7 +59,8 @@ export function resolveSchema(source: unknown, side: 'input' | 'output'): Resolv
   );
 }
 
-function fromStandard({ '~standard': standard }: StandardSchema, side: 'input' | 'output'): ResolvedSchema {
+function fromStandard(source: StandardSchema, side: 'input' | 'output'): ResolvedSchema {
+  const standard = source['~standard'];
   if (typeof standard.jsonSchema?.[side] !== 'function') {
     throw new TypeError(
       `This ${standard.vendor} schema does not export JSON Schema. Use one that does, such as zod 4's.`,
@@ -67,7 +70,8 @@ function fromStandard({ '~standard': standard }: StandardSchema, side: 'input' |
     const json = copySchema(standard.jsonSchema[side]({ target: 'draft-2020-12' }));
     // A DTO's validator reads arguments. On a result it would apply each transform once more.
     if (side === 'output' && standard.vendor === 'countersign') return { json };
-    return { json, validate: (value) => standard.validate(value) };
+    const earlier = (source as { [EARLIER]?(): StandardSchema | undefined })[EARLIER]?.();
+    return { json, validate: (value) => standard.validate(value), earlier: earlier && fromStandard(earlier, side) };
   } catch (cause) {
     if (standard.vendor === 'countersign') throw cause;
     throw new TypeError(`This ${standard.vendor} schema cannot be written as JSON Schema: ${messageOf(cause)}`, {

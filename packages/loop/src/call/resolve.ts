@@ -2,7 +2,7 @@ import type { Principal } from '@countersign/core';
 import { nearestName, shorten } from '@countersign/core/internal';
 import { refuse, type Refusal } from '../gates/gate.js';
 import { denied, failed } from '../log/outcomes.js';
-import type { BoundTool } from '../setup/bind-tool.js';
+import { asPinned, type BoundTool } from '../setup/bind-tool.js';
 import { boundTo, toolsIn, type Registry } from '../setup/registry.js';
 import type { Needs } from '../setup/services.js';
 import { isApproved } from '../state/approval.js';
@@ -20,10 +20,10 @@ export interface Resolved extends Requester {
 /** A call that has been bound once is found by its binding ID from then on, so that its tool can be renamed. */
 export function findTool(registry: Registry, call: CallState): BoundTool | undefined {
   const tools = toolsIn(registry, call);
-  const bindingId = (call.request ?? call.started)?.bindingId;
-  if (bindingId === undefined) return tools.get(call.name);
-  const tool = boundTo(registry, call, bindingId);
-  return tool && tools.get(tool.spec.name);
+  const bound = call.request ?? call.started;
+  if (!bound) return tools.get(call.name);
+  const tool = boundTo(registry, call, bound.bindingId);
+  return tool && asPinned(tools.get(tool.spec.name), bound.fingerprint);
 }
 
 /** Finds the call's tool and its requester, as they are now. Rejects if `refreshPrincipal` does, unless the call is approved. */

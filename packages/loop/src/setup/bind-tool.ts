@@ -35,6 +35,14 @@ export interface BoundTool {
   readonly expiresInMs: number | undefined;
   readonly fingerprint: string;
   readonly hasSensitive: boolean;
+  /** The same tool, with its input as an earlier version of Countersign read it. */
+  readonly earlier?: BoundTool;
+}
+
+/** The tool as it was when a call was pinned with `fingerprint`, where an upgrade has changed its schema since. */
+export function asPinned(tool: BoundTool | undefined, fingerprint: string | undefined): BoundTool | undefined {
+  const earlier = tool?.earlier;
+  return earlier && fingerprint === earlier.fingerprint && fingerprint !== tool.fingerprint ? earlier : tool;
 }
 
 export function ownEntry<T>(record: Readonly<Record<string, T>> | undefined, key: string): T | undefined {
@@ -73,7 +81,7 @@ export function bindTool(tool: DefinedTool, options: RuntimeOptions, mistakes: s
   // A layer that is silent on an option has no say in it.
   const [editable = [], ...otherEditables] = layers.flatMap((layer) => (layer.editable ? [layer.editable] : []));
   const expiries = layers.flatMap(({ expiresIn }) => (expiresIn ? [parseDuration(expiresIn, 'expiresIn')] : []));
-  return {
+  const bound: BoundTool = {
     spec,
     handler: find(ownHandler, 'handlers', spec.bindingId),
     intercept,
@@ -88,4 +96,8 @@ export function bindTool(tool: DefinedTool, options: RuntimeOptions, mistakes: s
     fingerprint: fingerprintOf(spec),
     hasSensitive: spec.sensitive !== undefined || JSON.stringify(spec.inputSchema).includes('"x-sensitive":true'),
   };
+  const { earlier } = input;
+  if (!earlier) return bound;
+  const read = compile('inputSchema', () => createArgumentReader(earlier));
+  return { ...bound, earlier: { ...bound, read, fingerprint: fingerprintOf({ ...spec, inputSchema: earlier.json }) } };
 }

@@ -1,7 +1,7 @@
 import { CountersignError, ToolNameConflictError, type Model, type ToolkitOptions } from '@countersign/core';
 import { collectTools, isObject, messageOf, toolkitOf, toolsOfToolkit } from '@countersign/core/internal';
 import type { CallState } from '../state/call.js';
-import { bindTool, type BoundTool } from './bind-tool.js';
+import { asPinned, bindTool, type BoundTool } from './bind-tool.js';
 import { setupMistakes } from './check-options.js';
 import type { RuntimeOptions } from './options.js';
 
@@ -147,5 +147,6 @@ export function requireAgent(registry: Registry, name: string | undefined): Agen
 
 /** The tool that a request was made for, as it is now. */
 export function requestedTool(registry: Registry, call: CallState): BoundTool | undefined {
-  return boundTo(registry, call, call.request!.bindingId);
+  const { bindingId, fingerprint } = call.request!;
+  return asPinned(boundTo(registry, call, bindingId), fingerprint);
 }

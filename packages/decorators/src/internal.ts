@@ -1,0 +1,4 @@
+// For the other @countersign packages of the same version. Applications must not import it: it carries no promise.
+import './index.js';
+
+export { isDto } from './tool-options.js';
