@@ -2,3 +2,5 @@
 import './index.js';
 
 export { isDto } from './tool-options.js';
+export type { DtoOptions } from './model/types.js';
+export { dtoSchema, notesOf, warnOnce } from './schema-of.js';

@@ -1,7 +1,7 @@
 import type { JsonSchema, StandardSchema } from '@countersign/core';
 import { CONSTRAINTS, type Constraints } from '@countersign/core/internal';
 import { modelsFrom } from './model/model.js';
-import type { Class } from './model/types.js';
+import type { Class, DtoOptions } from './model/types.js';
 import { writeSchema } from './schema/write-schema.js';
 import { validate } from './validation/validate.js';
 
@@ -12,13 +12,24 @@ const schemas = new WeakMap<Class, StandardSchema>();
  * Throws when the type of a field cannot be known.
  */
 export function schemaOf<Dto extends object>(type: new () => Dto): StandardSchema<Dto> {
+  return dtoSchema(type, {}) as StandardSchema<Dto>;
+}
+
+/** What a developer should know about how a class, and each class nested in it, is read. Emits nothing. */
+export const notesOf: (type: Class, options: DtoOptions) => { dto: string; notes: string[] }[] = () => [];
+
+/** Emits one warning for each class that has notes, once in a process. */
+export const warnOnce: (type: Class, options: DtoOptions) => void = () => undefined;
+
+/** `schemaOf` with all of a pipe's options. It is cached, and emits no warning. */
+export const dtoSchema: (type: Class, options: DtoOptions) => StandardSchema = (type) => {
   if (typeof type !== 'function' || !type.prototype) {
     throw new TypeError('schemaOf takes a class. If it is undefined here, look for a circular import.');
   }
   const schema = schemas.get(type) ?? createSchema(type);
   schemas.set(type, schema);
-  return schema as StandardSchema<Dto>;
-}
+  return schema;
+};
 
 /** JSON Schema for an instance once it is encoded as a result. */
 export function outputSchemaOf(type: Class): JsonSchema {

@@ -32,6 +32,19 @@ export interface ParamOptions {
   readonly sensitive?: boolean;
 }
 
+/** How a class is read. All but `documentedFields` mean what they mean to Nest's `ValidationPipe`. */
+export interface DtoOptions {
+  /** Only the rules of these validation groups apply. */
+  readonly groups?: readonly string[] | undefined;
+  readonly always?: boolean | undefined;
+  readonly strictGroups?: boolean | undefined;
+  readonly skipMissingProperties?: boolean | undefined;
+  readonly skipUndefinedProperties?: boolean | undefined;
+  readonly skipNullProperties?: boolean | undefined;
+  /** Also takes the fields that Swagger documents and no rule checks. */
+  readonly documentedFields?: boolean | undefined;
+}
+
 export type ScalarType = 'string' | 'number' | 'boolean';
 
 /** Marks a class as one member of a discriminated union. */
