@@ -22,7 +22,7 @@ export {
 } from './schema/normalize-schema.js';
 export { fieldNamesOf, resolveLocalRef } from './schema/object-root.js';
 export type { StandardIssue, StandardResult, Validator } from './schema/standard-schema.js';
-export { mapSubschemas, subschemasOf } from './schema/walk.js';
+export { mapSubschemas, rewrite, subschemasOf } from './schema/walk.js';
 
 // Tools
 export { functionIdsOf, isPolicyClass, layersOf, type PolicyFunction } from './tool/approval.js';
@@ -38,6 +38,7 @@ export {
   CONSTRAINTS,
   EARLIER,
   provideClassSupport,
+  RESOLVED,
   SCHEMA,
   TOOLS,
   type Constraints,
@@ -49,6 +50,8 @@ export {
   definitionsOf,
   placeOf,
   recordFunction,
+  type DeclaredMethod,
+  type DescribeMethod,
   type MethodDefinition,
 } from './tool/method-tools.js';
 export { snakeCase } from './tool/snake-case.js';

@@ -17,9 +17,13 @@ export const CONSTRAINTS: unique symbol = Symbol.for('countersign.constraints');
  */
 export const EARLIER: unique symbol = Symbol.for('countersign.earlierSchema');
 
+/** On an object that stands for a schema: its `ResolvedSchema`. */
+export const RESOLVED: unique symbol = Symbol.for('countersign.resolvedSchema');
+
 /** Lets a container supply the instances of a DTO's custom constraints, for one validation. */
 export interface Constraints {
-  readonly dto: new () => object;
+  /** Undefined for an input that is joined from several parameters. */
+  readonly dto: (new () => object) | undefined;
   /** The classes of its custom constraints, at every level. */
   readonly types: readonly (new () => object)[];
   /** A class that `instances` lacks is left to class-validator's own container. */

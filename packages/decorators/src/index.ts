@@ -1,13 +1,15 @@
 import 'reflect-metadata';
 import { provideClassSupport } from '@countersign/core/internal';
 import { fieldsOf } from './fields-of.js';
+import { flatFieldsOf } from './parameters/flat-input.js';
 import { toPlain } from './to-plain.js';
 
-provideClassSupport({ fieldsOf, toPlain });
+provideClassSupport({ fieldsOf: (instance) => flatFieldsOf(instance) ?? fieldsOf(instance), toPlain });
 
 export { ToolContext } from '@countersign/core';
 export { Approval } from './approval.js';
 export type { ParamOptions, ParamType } from './model/types.js';
 export { Param, Param as ToolParam } from './param.js';
+export type { ParameterOptions } from './parameters/parameters-of.js';
 export { schemaOf } from './schema-of.js';
 export { Tool, type ToolDecoratorOptions } from './tool.js';

@@ -1,6 +1,17 @@
 // For the other @countersign packages of the same version. Applications must not import it: it carries no promise.
 import './index.js';
 
-export { isDto } from './tool-options.js';
+export { fieldClass, fieldSchema, type FieldParameter } from './parameters/field-schema.js';
+export { flatten } from './parameters/flat-input.js';
+export { argumentsOf, canJoin, joinSchemas, type InputPart } from './parameters/join-schemas.js';
+export {
+  isContext,
+  isErased,
+  parametersOf,
+  type MethodParameter,
+  type ParameterOptions,
+} from './parameters/parameters-of.js';
+export { describeMethod, needsNest, oneInputOf, type OneInput } from './tool-method.js';
+export { completeOptions, dtoOptionsOf, inputSchemaOf, isDto } from './tool-options.js';
 export type { DtoOptions } from './model/types.js';
 export { dtoSchema, notesOf, warnOnce } from './schema-of.js';

@@ -2,6 +2,7 @@ import { checkOptions, is, isPlainObject, SCHEMA, type OptionRules } from '@coun
 import { getMetadataStorage } from 'class-validator';
 import { requireParentheses, siteOf } from './decorator-site.js';
 import { PARAM, type Class, type Metadata, type ParamOptions } from './model/types.js';
+import { declareParameter, type ParameterOptions } from './parameters/parameters-of.js';
 import { schemaOf } from './schema-of.js';
 
 const RULES: OptionRules<ParamOptions> = {
@@ -14,21 +15,28 @@ const RULES: OptionRules<ParamOptions> = {
   examples: is.list,
 };
 
-/** Makes a property an argument. Takes its description, or options. */
-export function Param(descriptionOrOptions?: string | ParamOptions): PropertyDecorator;
-export function Param(...args: unknown[]): PropertyDecorator {
+const PARAMETER_RULES: OptionRules<ParameterOptions> = { ...RULES, name: is.nonEmptyText };
+
+/** Makes a property, or a method's parameter, an argument. Takes its description, or options. */
+export function Param(descriptionOrOptions?: string | ParameterOptions): PropertyDecorator & ParameterDecorator;
+export function Param(...args: unknown[]): PropertyDecorator & ParameterDecorator {
   requireParentheses('Param', args);
   const [given = {}] = args;
   const options = typeof given === 'string' ? { description: given } : given;
   return (...target: unknown[]): void => {
     const { kind, prototype, member, place } = siteOf('Param', target);
-    if (kind !== 'field' || typeof member !== 'string') {
+    const isParameter = kind === 'parameter' && member !== undefined && typeof target[0] !== 'function';
+    if (!isParameter && (kind !== 'field' || typeof member !== 'string')) {
       throw new TypeError(
-        `${place}: @Param decorates instance properties with a text name, not this ${kind}. ` +
-          'Make the argument a property of the tool class or of a DTO.',
+        `${place}: @Param decorates instance properties with a text name, and the parameters of instance methods, ` +
+          `not this ${kind}. Make the argument a property of the tool class or of a DTO.`,
       );
     }
     if (!isPlainObject(options)) throw new TypeError(`${place}: @Param takes a description or an object of options.`);
+    if (isParameter) {
+      checkOptions(`${place}: @Param`, options, PARAMETER_RULES);
+      return declareParameter(prototype, member, target[2] as number, options);
+    }
     checkOptions(`${place}: @Param`, options, RULES);
     const type = prototype.constructor;
     // Kept with class-validator's metadata, because that is what Nest's mapped types copy.

@@ -1,11 +1,16 @@
 import { ToolContext } from '@countersign/core';
-import { completeOptions, isDto, type Options } from './tool-options.js';
+import type { DeclaredMethod } from '@countersign/core/internal';
+import type { DtoOptions } from './model/types.js';
+import { isContext, isErased, parametersOf } from './parameters/parameters-of.js';
+import { describePositional } from './parameters/positional.js';
+import { completeOptions, dtoOptionsOf, isDto, type Options } from './tool-options.js';
 
-interface Method {
-  readonly prototype: object;
-  readonly member: string | symbol;
-  readonly method: (...args: never[]) => unknown;
-  readonly place: string;
+/** A method that takes `(input, ctx)`, in either order, or one of them. */
+export interface OneInput {
+  /** Undefined if the method takes no input. */
+  readonly inputAt: number | undefined;
+  readonly takesContext: readonly boolean[];
+  readonly source: unknown;
 }
 
 /** What Nest records for each decorated parameter of a route, keyed by `kind:index`. */
@@ -14,63 +19,70 @@ type RouteArguments = Record<string, { readonly data?: unknown; readonly pipes?:
 const NEST_BODY_OR_QUERY = /^[34]:/;
 const NO_PARAMETERS = /^[^(]*\(\s*\)/;
 
-// By name as well: an application can hold two copies of core.
-const isContext = (type: unknown): boolean =>
-  type === ToolContext || (typeof type === 'function' && type.name === 'ToolContext');
+export function describeMethod(declared: DeclaredMethod, inherited: DtoOptions = {}): Options {
+  const { prototype, member, place, options } = declared;
+  if (needsNest(declared)) {
+    throw new TypeError(
+      `${place}: Nest's parameter decorators, such as its @Param, read a request, and only CountersignModule makes one ` +
+        'for a tool call. Serve this class with it, or use @ToolParam from @countersign/decorators.',
+    );
+  }
+  const dtoOptions = dtoOptionsOf(options, inherited);
+  const parameters = parametersOf(prototype, member) ?? [];
+  const isPositional =
+    parameters.some((one) => one.options) || parameters.filter(({ type }) => isInput(type)).length > 1;
+  if (isPositional)
+    return completeOptions({ ...options, ...describePositional(declared, parameters, dtoOptions) }, String(member));
+  const shape = oneInputOf(declared);
+  if (typeof shape === 'string') throw new TypeError(`${place}: ${shape}`);
+  return {
+    ...completeOptions({ ...options, inputSchema: shape.source }, String(member), dtoOptions),
+    argumentsFor: (input: unknown, ctx: ToolContext) => shape.takesContext.map((wanted) => (wanted ? ctx : input)),
+  };
+}
 
-/** Interfaces, unions and classes imported with `import type` reflect as one of these. */
-const isErased = (type: unknown): boolean => typeof type !== 'function' || ['Object', 'Function'].includes(type.name);
+const isInput = (type: unknown): boolean => isDto(type) && !isContext(type);
 
-export function describeMethod(site: Method, options: Options): Options {
-  refuseRouteParameters(site);
-  const types = parameterTypesOf(site, options);
+/** A whole `@Body()` or `@Query()` means what a tool's input means. Any other would silently not be applied. */
+export function needsNest({ prototype, member }: DeclaredMethod): boolean {
+  const routed = (Reflect.getOwnMetadata('__routeArguments__', prototype.constructor, member) ?? {}) as RouteArguments;
+  const isWholeInput = ([key, { data, pipes }]: [string, RouteArguments[string]]): boolean =>
+    NEST_BODY_OR_QUERY.test(key) && data === undefined && !pipes?.length;
+  return !Object.entries(routed).every(isWholeInput);
+}
+
+/** How a method takes one input, or why it does not. */
+export function oneInputOf(declared: DeclaredMethod): OneInput | string {
+  const types = parameterTypesOf(declared);
+  if (!types) {
+    return (
+      'the compiler recorded no parameter types (tsx and esbuild never do). ' +
+      'Add @Tool({ inputSchema: YourDto }) and take (input, ctx), or compile with "emitDecoratorMetadata".'
+    );
+  }
   const inputAt = types.findIndex((type) => !isContext(type));
   const takesContext = types.map((type, index) => isContext(type) || (index === 1 && inputAt === 0 && isErased(type)));
   const stray = types.findIndex((_, index) => index !== inputAt && !takesContext[index]);
   if (stray >= 0) {
-    throw new TypeError(
-      `${site.place}: parameter ${stray + 1} would get no value. ` +
-        'A tool method takes (input, ctx: ToolContext); make the arguments fields of one DTO.',
-    );
+    const unnamed = types.findIndex((type, index) => !takesContext[index] && !isDto(type));
+    return `parameter ${unnamed + 1} would get no value. Add @Param({ name }) to each parameter that is not a DTO.`;
   }
-  const inputSchema = options.inputSchema ?? (inputAt < 0 ? {} : requireDto(site.place, types[inputAt]));
-  return {
-    ...completeOptions({ ...options, inputSchema }, String(site.member)),
-    argumentsFor: (input: unknown, ctx: ToolContext) => takesContext.map((wanted) => (wanted ? ctx : input)),
-  };
+  const { inputSchema } = declared.options;
+  if (inputAt < 0) return { inputAt: undefined, takesContext, source: inputSchema ?? {} };
+  const type = types[inputAt];
+  if (inputSchema !== undefined || isDto(type) || (typeof type === 'function' && '~standard' in type))
+    return { inputAt, takesContext, source: inputSchema ?? type };
+  return isErased(type)
+    ? 'cannot tell the type of the input, which is an interface, a union or imported with "import type". ' +
+        'Use a DTO class, or add @Tool({ inputSchema }).'
+    : `a tool's input must be an object, not ${(type as () => void).name}. ` +
+        'Add @Param({ name }) to the parameter, or make it a field of a DTO class.';
 }
 
-function parameterTypesOf({ prototype, member, method, place }: Method, options: Options): readonly unknown[] {
-  const reflected = Reflect.getOwnMetadata('design:paramtypes', prototype, member) as unknown[] | undefined;
-  if (reflected) return reflected;
+function parameterTypesOf({ prototype, member, method, options }: DeclaredMethod): readonly unknown[] | undefined {
+  const parameters = parametersOf(prototype, member);
+  if (parameters) return parameters.map(({ type }) => type);
   if (options.inputSchema !== undefined) return [Object, ToolContext];
   // `length` would also be 0 for a wrapper's (...args), and for a parameter with a default.
-  if (NO_PARAMETERS.test(Function.prototype.toString.call(method))) return [];
-  throw new TypeError(
-    `${place}: the compiler recorded no parameter types (tsx and esbuild never do). ` +
-      'Add @Tool({ inputSchema: YourDto }) and take (input, ctx), or compile with "emitDecoratorMetadata".',
-  );
-}
-
-function requireDto(place: string, type: unknown): unknown {
-  if (isDto(type) || (typeof type === 'function' && '~standard' in type)) return type;
-  throw new TypeError(
-    isErased(type)
-      ? `${place}: cannot tell the type of the input, which is an interface, a union or imported with "import type". ` +
-          'Use a DTO class, or add @Tool({ inputSchema }).'
-      : `${place}: a tool's input must be an object, not ${(type as () => void).name}. ` +
-          'Make the arguments fields of a DTO class, and take that.',
-  );
-}
-
-/** A whole `@Body()` or `@Query()` means what a tool's input means. Any other would silently not be applied. */
-function refuseRouteParameters({ prototype, member, place }: Method): void {
-  const routed = (Reflect.getOwnMetadata('__routeArguments__', prototype.constructor, member) ?? {}) as RouteArguments;
-  const isWholeInput = ([key, { data, pipes }]: [string, RouteArguments[string]]): boolean =>
-    NEST_BODY_OR_QUERY.test(key) && data === undefined && !pipes?.length;
-  if (Object.entries(routed).every(isWholeInput)) return;
-  throw new TypeError(
-    `${place}: Nest's parameter decorators, such as its @Param, read an HTTP request, and a tool call has none. ` +
-      'Take one DTO, and describe its properties with @ToolParam from @countersign/decorators.',
-  );
+  return NO_PARAMETERS.test(Function.prototype.toString.call(method)) ? [] : undefined;
 }

@@ -9,9 +9,11 @@ import { trackWrappers } from './track-wrappers.js';
 /** The options of `defineTool`. The name defaults to that of the class or method, in snake_case. */
 export interface ToolDecoratorOptions<Input = unknown> extends Partial<Omit<ToolOptions, 'approval' | 'handler'>> {
   readonly approval?: ApprovalPolicy<Input>;
+  /** Makes arguments of a DTO's fields that have Swagger's `@ApiProperty` and no validator. */
+  readonly documentedFields?: boolean;
 }
 
-/** Declares a tool: a class whose fields are the arguments, or a method that takes a DTO. */
+/** Declares a tool: a class whose fields are the arguments, or a method whose parameters are. */
 export function Tool<const Schema extends SchemaSource>(
   options: ToolDecoratorOptions<NoInfer<Infer<Schema>>> & { readonly inputSchema: Schema },
 ): MethodDecorator;
@@ -30,6 +32,8 @@ export function Tool(...args: unknown[]): ClassOrMethodDecorator {
     const method = (target[2] as PropertyDescriptor).value as () => unknown;
     trackWrappers(prototype, member, target[2] as PropertyDescriptor);
     Reflect.defineMetadata(HAS_TOOL_METHODS, true, prototype);
-    declareMethodTool(prototype, member, () => describeMethod({ prototype, member, method, place }, options));
+    declareMethodTool(prototype, member, (describe = describeMethod) =>
+      describe({ prototype, member, method, place, options }),
+    );
   };
 }

@@ -1,4 +1,5 @@
 // For the other @countersign packages of the same version. Applications must not import it: it carries no promise.
+export { RateLimitError } from './call/verdict.js';
 export { hostOf, type Host, type SessionFacts } from './host.js';
 export { notFound } from './journal/not-found.js';
 export { requirePrincipal, sameIdentity, tenantOf } from './log/principal.js';

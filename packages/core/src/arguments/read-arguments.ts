@@ -34,9 +34,14 @@ export function createArgumentReader({ json, validate, convert }: ResolvedSchema
     if (losses.length > 0)
       return refuse([...checked.faults.filter((fault) => !validate || fault.structural), ...losses]);
     if (checked.isFlood) return refuse([...checked.faults.filter((fault) => fault.structural), ...checked.faults]);
-    if (validate) return buildInput(validate, checked, options);
-    if (checked.faults.length > 0) return refuse(checked.faults);
-    if (convert) return buildInput(convert, checked, options);
+    // A validator may run queries, so where the arguments need authorising, it must not see any that cannot be.
+    const isLeftToValidator =
+      validate && !(options.beforeValidation && checked.faults.some((fault) => fault.structural));
+    if (!isLeftToValidator && checked.faults.length > 0) return refuse(checked.faults);
+    const build = validate ?? convert;
+    if (build && options.beforeValidation)
+      return options.beforeValidation(cloneJson(checked.value)).then(() => buildInput(build, checked, options));
+    if (build) return buildInput(build, checked, options);
     return { ok: true, arguments: checked.value, input: cloneJson(checked.value), repairs: checked.repairs };
   };
 }

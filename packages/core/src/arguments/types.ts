@@ -18,6 +18,8 @@ export interface Repair {
 export interface ReadOptions {
   readonly limits: Limits;
   readonly repair: boolean;
+  /** Gets arguments of the right shape, before any validator does. If it rejects, so does the reader. */
+  readonly beforeValidation?: ((args: JsonObject) => Promise<void>) | undefined;
   /** Called only if pipes run around validation. It may change the input. */
   readonly onValidated?: (validated: ValidatedInput) => void;
 }

@@ -1,6 +1,6 @@
 import { messageOf } from '../errors.js';
 import { isObject, isPlainObject, type JsonSchema } from '../json.js';
-import { EARLIER, SCHEMA } from '../providers.js';
+import { CONSTRAINTS, EARLIER, RESOLVED, SCHEMA, type Constraints } from '../providers.js';
 import type { SchemaSource } from './infer.js';
 import type { StandardIssue, StandardSchema, Validator } from './standard-schema.js';
 import { hasDates, hintToSchema, looksLikeHint, reviveDates } from './type-hints.js';
@@ -13,6 +13,8 @@ export interface ValidatedInput {
   readonly given: unknown;
   /** What validation alone makes of `given`. It is `input`, unless a pipe built that itself. */
   readonly unpiped: unknown;
+  /** The arguments that `input` holds, if it is one parameter of several. */
+  readonly fields?: readonly string[] | undefined;
 }
 
 export type InputBuilder = (value: unknown, onValidated?: (validated: ValidatedInput) => void) => ReturnType<Validator>;
@@ -23,6 +25,7 @@ export interface ResolvedSchema {
   readonly validate?: InputBuilder;
   /** Builds the handler's input from arguments that have passed the whole JSON Schema. */
   readonly convert?: InputBuilder;
+  readonly constraints?: Constraints | undefined;
   /** How an earlier version read the same source, for the requests that it stored. */
   readonly earlier?: ResolvedSchema | undefined;
 }
@@ -40,6 +43,7 @@ export function normalizeSchema(source: SchemaSource): JsonSchema {
 }
 
 export function resolveSchema(source: unknown, side: 'input' | 'output'): ResolvedSchema {
+  if (isObject(source) && RESOLVED in source) return source[RESOLVED] as ResolvedSchema;
   if ((isObject(source) || typeof source === 'function') && '~standard' in source) {
     return fromStandard(source as unknown as StandardSchema, side);
   }
@@ -71,7 +75,12 @@ function fromStandard(source: StandardSchema, side: 'input' | 'output'): Resolve
     // A DTO's validator reads arguments. On a result it would apply each transform once more.
     if (side === 'output' && standard.vendor === 'countersign') return { json };
     const earlier = (source as { [EARLIER]?(): StandardSchema | undefined })[EARLIER]?.();
-    return { json, validate: (value) => standard.validate(value), earlier: earlier && fromStandard(earlier, side) };
+    return {
+      json,
+      validate: (value) => standard.validate(value),
+      constraints: (source as { [CONSTRAINTS]?: Constraints })[CONSTRAINTS],
+      earlier: earlier && fromStandard(earlier, side),
+    };
   } catch (cause) {
     if (standard.vendor === 'countersign') throw cause;
     throw new TypeError(`This ${standard.vendor} schema cannot be written as JSON Schema: ${messageOf(cause)}`, {

@@ -4,7 +4,7 @@ import { BASE_TOOL, type BaseTool } from './base-tool.js';
 import { TOOL_OPTIONS } from './build-spec.js';
 import type { ToolContext } from './context.js';
 import { bindingOf, defineToolAt, type DefinedTool } from './define-tool.js';
-import { declaredApprovals, declaredTools, membersWithApproval, placeOf } from './method-tools.js';
+import { declaredApprovals, declaredTools, membersWithApproval, placeOf, type DescribeMethod } from './method-tools.js';
 import type { ToolSource } from './spec.js';
 
 type Method = (input: unknown, ctx: ToolContext) => unknown;
@@ -45,16 +45,22 @@ export function collectTools(source: unknown, onMistake?: (error: unknown) => vo
 }
 
 /** The tool methods of an instance or prototype. `guard` runs the work for each, and may catch its errors. */
-export function toolMethodsOf(target: object, guard: (work: () => void) => void = (work) => work()): MethodTool[] {
+export function toolMethodsOf(
+  target: object,
+  guard: (work: () => void) => void = (work) => work(),
+  describeMethod?: DescribeMethod,
+): MethodTool[] {
   const declared = declaredTools(target);
   const methods: MethodTool[] = [];
   guard(() => requireTools(target, [...declared.keys()]));
   for (const [member, describers] of declared) {
     guard(() => {
-      const described = describers.map((describe) => describe() as Record<string, unknown>);
-      const { argumentsFor = (input: unknown, ctx: ToolContext) => [input, ctx], handler, ...own } = described.at(-1)!;
+      const described = describers.at(-1)!(describeMethod) as Record<string, unknown>;
+      const { argumentsFor = (input: unknown, ctx: ToolContext) => [input, ctx], handler, ...own } = described;
       // A parent's `approval` option still applies to an override that is declared again.
-      const parents = described.slice(0, -1).map((options) => options.approval);
+      const parents = describers
+        .slice(0, -1)
+        .map((describe) => (describe(({ options }) => options) as { approval?: unknown }).approval);
       const options = withApprovals(own, [...parents, ...declaredApprovals(target, member)]);
       methods.push({ member, place: placeOf(target, member), options, argumentsFor } as MethodTool);
     });

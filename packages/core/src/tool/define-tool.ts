@@ -1,7 +1,8 @@
+import type { JsonObject } from '../json.js';
 import type { Infer, SchemaSource } from '../schema/infer.js';
 import type { ApprovalPolicy, ApprovalPredicate } from './approval.js';
 import { buildSpec, type BuiltSpec } from './build-spec.js';
-import type { ToolContext } from './context.js';
+import type { Principal, ToolContext } from './context.js';
 import { declareMethodTool } from './method-tools.js';
 import type { ToolSpec } from './spec.js';
 
@@ -45,6 +46,8 @@ export interface Binding extends BuiltSpec {
    * which runs the handler at most once. It cannot change what kind of outcome the attempt has.
    */
   readonly intercept?: (input: unknown, ctx: ToolContext, next: () => Promise<unknown>) => Promise<unknown>;
+  /** An adapter's authorisation of the arguments, such as a route's guards. No validator or pipe has seen them yet. */
+  readonly authorizeArguments?: (args: JsonObject, principal: Principal | undefined) => Promise<boolean>;
   /** The options as given, from which a stricter copy can be defined. */
   readonly options: object;
 }

@@ -1,8 +1,20 @@
 // What decorators record on a class. It is keyed by prototype and member, never by the function, because another
 // decorator may replace the function.
 
+/** A method with `@Tool`, and the options that were written there. */
+export interface DeclaredMethod {
+  readonly prototype: object;
+  readonly member: string | symbol;
+  readonly method: (...args: never[]) => unknown;
+  readonly place: string;
+  readonly options: Readonly<Record<string, unknown>>;
+}
+
+/** Works out a tool's options from its method's parameters. An adapter that knows more of them has its own. */
+export type DescribeMethod = (method: DeclaredMethod) => object;
+
 /** Gives a method's tool options, without a handler. Called at start-up, when every class has been defined. */
-export type DescribeTool = () => object;
+export type DescribeTool = (describeMethod?: DescribeMethod) => object;
 
 interface Declarations {
   readonly tools: Map<string | symbol, DescribeTool>;

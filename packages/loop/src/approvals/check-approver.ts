@@ -2,6 +2,7 @@ import type { Principal } from '@countersign/core';
 import { cloneJson } from '@countersign/core/internal';
 import { errorContextOf } from '../call/mask-error.js';
 import { checkApproverRule, checkRoles, hasApproverRule, type ApproverRuleServices } from '../gates/approver-rules.js';
+import { ForbiddenArgumentsError } from '../input/authorize-arguments.js';
 import { rebuildInput } from '../input/rebuild-input.js';
 import type { PinnedInput } from '../log/log-event.js';
 import { race } from '../ports/race.js';
@@ -24,7 +25,7 @@ export async function runRequestCheck<T>(
   const tool = requestedTool(services.registry, call)?.spec;
   const principal = call.request!.requester;
   const checking = tool
-    ? services.runCheck({ callId: call.id, tool, principal }, work)
+    ? services.runCheck({ callId: call.id, tool, principal, purpose: 'review' }, work)
     : services.runAs(principal, work);
   const first = await race(services.clock, checking, checkTimeoutMs);
   if (typeof first !== 'string') return first.value;
@@ -58,6 +59,11 @@ export async function checkApprover(
 /** A rule is written for the real input. Where that cannot be rebuilt the call will not run, and the snapshot serves. */
 async function inputOf({ registry, limits }: ApproverServices, call: CallState, pinned: PinnedInput): Promise<unknown> {
   const tool = requestedTool(registry, call);
-  const rebuilt = tool && (await rebuildInput(tool, pinned, limits));
+  const rebuilt =
+    tool &&
+    (await rebuildInput(tool, pinned, { limits, views: [call.request!.requester] }).catch((error: unknown) => {
+      if (!(error instanceof ForbiddenArgumentsError)) throw error;
+      if (error.cause) throw error.cause;
+    }));
   return rebuilt && 'input' in rebuilt ? rebuilt.input : cloneJson(pinned.input);
 }

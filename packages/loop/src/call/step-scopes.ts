@@ -21,7 +21,7 @@ export async function inCheckScope(
     }
   };
   try {
-    return await services.runCheck({ callId: call.id, tool: tool.spec, principal }, work);
+    return await services.runCheck({ callId: call.id, tool: tool.spec, principal, purpose: 'call' }, work);
   } catch (error) {
     return checkFailed(services, call, 'context', error);
   }

@@ -21,6 +21,9 @@ export type Stopped = Refusal | Deferral;
 /** What steps 1 to 5 make of a call. They write nothing. */
 export type Verdict = Cleared | Waiting | Stopped;
 
+/** From a check: the caller has made too many calls. It is nobody's fault, and passes. */
+export class RateLimitError extends Error {}
+
 const FAILURES = {
   authorize: ['policy_failed', 'its authorisation could not be checked'],
   arguments: ['tool_failed', 'its arguments could not be checked'],
@@ -40,6 +43,8 @@ export function checkFailed(
 ): Stopped {
   if (isApproved(call) && !(error instanceof ToolError)) return deferCheck(services, call, error);
   const [code, why] = FAILURES[check];
+  if (error instanceof RateLimitError)
+    return refuse(failed(services.limits, code, 'This call did not run: too many calls were made. Try again later.'));
   return refuse(maskError(services, call, code, `This call did not run: ${why}.`, error));
 }
 

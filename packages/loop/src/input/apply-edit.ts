@@ -4,6 +4,7 @@ import type { ApprovalDecided } from '../log/log-event.js';
 import { requestedTool } from '../setup/registry.js';
 import type { Needs } from '../setup/services.js';
 import type { CallState } from '../state/call.js';
+import { ForbiddenArgumentsError } from './authorize-arguments.js';
 import { pinInput } from './pin-input.js';
 import { readInput } from './read-input.js';
 
@@ -40,7 +41,11 @@ export async function applyEdit(
   const declared = fieldNamesOf(tool.spec.inputSchema).filter((field) => !fields.includes(field));
   const defaults = request.defaults.filter(({ path }) => declared.includes(String(path[0])));
   const text = JSON.stringify({ ...(JSON.parse(request.arguments) as JsonObject), ...changes });
-  const read = await readInput(tool, text, { limits: services.limits, repair: false }, defaults);
+  const options = { limits: services.limits, repair: false, views: [request.requester] };
+  const read = await readInput(tool, text, options, defaults).catch((error: unknown) => {
+    if (!(error instanceof ForbiddenArgumentsError)) throw error;
+    throw error.cause ?? invalid('the requester is not allowed to make this call with these values');
+  });
   if (!read.ok) throw invalid(joinIssues(read.issues));
 
   const pinned = pinInput(tool, read.arguments, read.input);

@@ -1,15 +1,18 @@
-import type { Limits } from '@countersign/core';
 import { joinIssues } from '@countersign/core/internal';
 import type { PinnedInput } from '../log/log-event.js';
 import type { BoundTool } from '../setup/bind-tool.js';
 import { matchesSnapshot } from './pin-input.js';
-import { readInput } from './read-input.js';
+import { readInput, type InputOptions } from './read-input.js';
 
 type Rebuilt = { readonly input: unknown } | { readonly problem: string };
 
-/** The input that was pinned, as a fresh instance, or why today's code no longer makes it. Throws if a validator does. */
-export async function rebuildInput(tool: BoundTool, pinned: PinnedInput, limits: Limits): Promise<Rebuilt> {
-  const read = await readInput(tool, pinned.arguments, { limits, repair: false }, pinned.defaults);
+/** The input that was pinned, as a fresh instance, or why today's code no longer makes it. Throws as `readInput` does. */
+export async function rebuildInput(
+  tool: BoundTool,
+  pinned: PinnedInput,
+  { limits, views }: Omit<InputOptions, 'repair'>,
+): Promise<Rebuilt> {
+  const read = await readInput(tool, pinned.arguments, { limits, views, repair: false }, pinned.defaults);
   if (!read.ok) {
     return { problem: `its arguments are no longer valid (${joinIssues(read.issues)})` };
   }

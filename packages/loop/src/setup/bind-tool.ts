@@ -24,6 +24,7 @@ export interface BoundTool {
   readonly spec: ToolSpec;
   readonly handler: (input: unknown, ctx: ToolContext) => unknown;
   readonly intercept: Binding['intercept'];
+  readonly authorizeArguments: Binding['authorizeArguments'];
   readonly read: ArgumentReader;
   readonly checkOutput: ((value: JsonValue) => readonly Issue[]) | undefined;
   /** The output schema's own parser, which may strip fields and fill in defaults. */
@@ -51,7 +52,8 @@ export function ownEntry<T>(record: Readonly<Record<string, T>> | undefined, key
 
 /** Adds each thing that is missing or wrong to `mistakes`. The result is usable only if it added none. */
 export function bindTool(tool: DefinedTool, options: RuntimeOptions, mistakes: string[]): BoundTool {
-  const { spec, input, output, intercept, handler: ownHandler, functions: ownFunctions } = bindingOf(tool)!;
+  const binding = bindingOf(tool)!;
+  const { spec, input, output, handler: ownHandler, functions: ownFunctions } = binding;
   const report = (mistake: string): void => void mistakes.push(`Tool "${spec.name}": ${mistake}`);
 
   function find(own: unknown, option: 'handlers' | 'predicates', id: string): BoundFunction {
@@ -84,7 +86,8 @@ export function bindTool(tool: DefinedTool, options: RuntimeOptions, mistakes: s
   const bound: BoundTool = {
     spec,
     handler: find(ownHandler, 'handlers', spec.bindingId),
-    intercept,
+    intercept: binding.intercept,
+    authorizeArguments: binding.authorizeArguments,
     read: compile('inputSchema', () => createArgumentReader(input)),
     checkOutput: output && compile('outputSchema', () => createValueChecker(output.json)),
     parseOutput: output?.validate,

@@ -7,6 +7,8 @@ export interface Check {
   readonly tool: ToolSpec;
   /** The call's requester, also while an approver is being judged. */
   readonly principal: Principal | undefined;
+  /** `review` is for an approver who views, edits or decides the call. No handler follows it. */
+  readonly purpose: 'call' | 'review';
 }
 
 /** A dependency container, such as Nest's. The runtime exists before its tools do, so that it can be injected into them. */

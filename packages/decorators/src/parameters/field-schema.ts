@@ -1,0 +1,32 @@
+import { resolveSchema, type ResolvedSchema } from '@countersign/core/internal';
+import { Allow } from 'class-validator';
+import type { Class, DtoOptions } from '../model/types.js';
+import { Param } from '../param.js';
+import { dtoSchema } from '../schema-of.js';
+import type { MethodParameter } from './parameters-of.js';
+
+/** A parameter that is one argument. */
+export interface FieldParameter extends MethodParameter {
+  readonly name: string;
+  /** If its type cannot be known, it takes any JSON. Otherwise that is a mistake. */
+  readonly mayBeAny?: boolean;
+}
+
+/** A DTO class with the parameter as its one field, so that it is read and checked exactly as a property would be. */
+export function fieldClass(place: string, { name, type, options, mayBeAny }: FieldParameter): Class {
+  const holder = Object.defineProperty(class {}, 'name', { value: place });
+  if (type !== undefined) Reflect.defineMetadata('design:type', type, holder.prototype, name);
+  const { name: _, ...ofField } = options ?? {};
+  Param(ofField)(holder.prototype, name);
+  if (mayBeAny) Allow()(holder.prototype, name);
+  return holder;
+}
+
+export function fieldSchema(place: string, parameter: FieldParameter, dtoOptions: DtoOptions): ResolvedSchema {
+  // The rules of a class that it holds follow the pipe's groups. Whether the parameter is required does not.
+  const { groups, always, strictGroups, documentedFields } = dtoOptions;
+  return resolveSchema(
+    dtoSchema(fieldClass(place, parameter), { groups, always, strictGroups, documentedFields }),
+    'input',
+  );
+}
