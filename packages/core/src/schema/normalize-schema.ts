@@ -4,6 +4,7 @@ import { CONSTRAINTS, EARLIER, RESOLVED, SCHEMA, type Constraints } from '../pro
 import type { SchemaSource } from './infer.js';
 import type { StandardIssue, StandardSchema, Validator } from './standard-schema.js';
 import { hasDates, hintToSchema, looksLikeHint, reviveDates } from './type-hints.js';
+import { readZodDates } from './zod-dates.js';
 
 /** An input as validation made it, where an adapter runs the application's pipes around validation. */
 export interface ValidatedInput {
@@ -71,13 +72,14 @@ function fromStandard(source: StandardSchema, side: 'input' | 'output'): Resolve
     );
   }
   try {
-    const json = copySchema(standard.jsonSchema[side]({ target: 'draft-2020-12' }));
+    const written = readStandard(standard, side);
+    const json = copySchema(written.json);
     // A DTO's validator reads arguments. On a result it would apply each transform once more.
     if (side === 'output' && standard.vendor === 'countersign') return { json };
     const earlier = (source as { [EARLIER]?(): StandardSchema | undefined })[EARLIER]?.();
     return {
       json,
-      validate: (value) => standard.validate(value),
+      validate: written.validate,
       constraints: (source as { [CONSTRAINTS]?: Constraints })[CONSTRAINTS],
       earlier: earlier && fromStandard(earlier, side),
     };
@@ -86,6 +88,22 @@ function fromStandard(source: StandardSchema, side: 'input' | 'output'): Resolve
     throw new TypeError(`This ${standard.vendor} schema cannot be written as JSON Schema: ${messageOf(cause)}`, {
       cause,
     });
+  }
+}
+
+function readStandard(
+  standard: StandardSchema['~standard'],
+  side: 'input' | 'output',
+): { readonly json: JsonSchema; readonly validate: Validator } {
+  try {
+    return {
+      json: standard.jsonSchema[side]({ target: 'draft-2020-12' }),
+      validate: (value) => standard.validate(value),
+    };
+  } catch (error) {
+    const withDates = standard.vendor === 'zod' ? readZodDates(standard, side) : undefined;
+    if (withDates) return withDates;
+    throw error;
   }
 }
 

@@ -1,8 +1,7 @@
-import { cloneJson, isObject, setOwn } from '@countersign/core/internal';
+import { cloneJson, isObject, parseDate, setOwn } from '@countersign/core/internal';
 import { classOf, membersOf } from '../model/members.js';
 import { modelOf } from '../model/model.js';
 import { DISCRIMINATOR, type DtoShape, type Field, type Model, type Shape } from '../model/types.js';
-import { parseDate } from './parse-date.js';
 
 export type Path = readonly (string | number)[];
 

@@ -10,3 +10,5 @@ export function parseDate(text: unknown): Date | undefined {
   if (day === undefined || new Date(day).toJSON()?.slice(0, 10) !== day) return undefined;
   return new Date((text as string).toUpperCase());
 }
+
+export const NOT_A_TIME = 'must be a time that exists, written like 2027-01-31T09:00:00Z';
