@@ -1,3 +1,4 @@
+import { admittedOf } from './model/admitted.js';
 import { classOf, membersOf } from './model/members.js';
 import { isModelled } from './model/model.js';
 import { DISCRIMINATOR } from './model/types.js';
@@ -6,7 +7,9 @@ import { DISCRIMINATOR } from './model/types.js';
 export function fieldsOf(instance: object): [name: string, property: string][] | undefined {
   const type = classOf(instance);
   if (!type) return undefined;
-  const members = membersOf(type);
+  const validated = membersOf(type);
+  const admitted = admittedOf(instance).filter(({ property }) => !validated.some((one) => one.property === property));
+  const members = [...validated, ...admitted];
   if (members.length === 0 && !isModelled(type)) return undefined;
   const fields = members.filter(({ isArgument }) => isArgument);
   const pairs = fields.map(({ name, property }): [string, string] => [name, property]);

@@ -11,5 +11,5 @@ export { Approval } from './approval.js';
 export type { ParamOptions, ParamType } from './model/types.js';
 export { Param, Param as ToolParam } from './param.js';
 export type { ParameterOptions } from './parameters/parameters-of.js';
-export { schemaOf } from './schema-of.js';
+export { schemaOf, type SchemaOptions } from './schema-of.js';
 export { Tool, type ToolDecoratorOptions } from './tool.js';

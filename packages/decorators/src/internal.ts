@@ -14,4 +14,5 @@ export {
 export { describeMethod, needsNest, oneInputOf, type OneInput } from './tool-method.js';
 export { completeOptions, dtoOptionsOf, inputSchemaOf, isDto } from './tool-options.js';
 export type { DtoOptions } from './model/types.js';
-export { dtoSchema, notesOf, warnOnce } from './schema-of.js';
+export { dtoSchema } from './schema-of.js';
+export { notesOf, warnOnce } from './schema/report.js';

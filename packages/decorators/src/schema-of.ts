@@ -1,59 +1,100 @@
 import type { JsonSchema, StandardSchema } from '@countersign/core';
-import { CONSTRAINTS, type Constraints } from '@countersign/core/internal';
+import {
+  canonicalJson,
+  checkOptions,
+  CONSTRAINTS,
+  EARLIER,
+  is,
+  type Constraints,
+  type OptionRules,
+} from '@countersign/core/internal';
+import { FORMAT_1 } from './model/format-1.js';
 import { modelsFrom } from './model/model.js';
-import type { Class, DtoOptions } from './model/types.js';
+import { createCaches, settingsOf } from './model/settings.js';
+import type { Class, DtoOptions, Settings } from './model/types.js';
+import { warnOnce } from './schema/report.js';
 import { writeSchema } from './schema/write-schema.js';
 import { validate } from './validation/validate.js';
 
-const schemas = new WeakMap<Class, StandardSchema>();
+export interface SchemaOptions {
+  /** Only the rules of these validation groups apply, and a field that has rules in none of them is refused. */
+  readonly groups?: readonly string[];
+  /** Also takes the fields that Swagger documents and no rule checks. */
+  readonly documentedFields?: boolean;
+}
+
+const RULES: OptionRules<SchemaOptions> = {
+  groups: [(value) => Array.isArray(value) && value.every((group) => typeof group === 'string'), 'a list of names'],
+  documentedFields: is.flag,
+};
+
+const schemas = createCaches<StandardSchema>();
+const reported = new WeakSet<StandardSchema>();
 
 /**
  * A Standard Schema, with JSON Schema, for a DTO. Its `validate` takes JSON and gives a fresh instance.
- * Throws when the type of a field cannot be known.
+ * Throws when the type of a `@Param` field cannot be known, and warns once of anything that it had to guess.
  */
-export function schemaOf<Dto extends object>(type: new () => Dto): StandardSchema<Dto> {
-  return dtoSchema(type, {}) as StandardSchema<Dto>;
+export function schemaOf<Dto extends object>(type: new () => Dto, options?: SchemaOptions): StandardSchema<Dto> {
+  // `dtos.map(schemaOf)` passes an index.
+  const given = typeof options === 'number' ? {} : (options ?? {});
+  checkOptions('schemaOf', given, RULES);
+  const { groups, documentedFields }: SchemaOptions = given;
+  const schema = dtoSchema(type, { groups, documentedFields });
+  if (!reported.has(schema)) warnOnce(type, { groups, documentedFields });
+  reported.add(schema);
+  return schema as StandardSchema<Dto>;
 }
 
-/** What a developer should know about how a class, and each class nested in it, is read. Emits nothing. */
-export const notesOf: (type: Class, options: DtoOptions) => { dto: string; notes: string[] }[] = () => [];
-
-/** Emits one warning for each class that has notes, once in a process. */
-export const warnOnce: (type: Class, options: DtoOptions) => void = () => undefined;
-
 /** `schemaOf` with all of a pipe's options. It is cached, and emits no warning. */
-export const dtoSchema: (type: Class, options: DtoOptions) => StandardSchema = (type) => {
+export function dtoSchema(type: Class, options: DtoOptions = {}): StandardSchema {
   if (typeof type !== 'function' || !type.prototype) {
     throw new TypeError('schemaOf takes a class. If it is undefined here, look for a circular import.');
   }
-  const schema = schemas.get(type) ?? createSchema(type);
-  schemas.set(type, schema);
-  return schema;
-};
+  return schemaFor(type, settingsOf(options));
+}
 
 /** JSON Schema for an instance once it is encoded as a result. */
 export function outputSchemaOf(type: Class): JsonSchema {
-  return writeSchema(type, 'output', 'draft-2020-12');
+  return writeSchema(type, 'output', settingsOf(), 'draft-2020-12');
 }
 
-function createSchema(type: Class): StandardSchema {
+function schemaFor(type: Class, settings: Settings): StandardSchema {
+  const cache = schemas(settings);
+  if (!cache.has(type)) cache.set(type, createSchema(type, settings));
+  return cache.get(type)!;
+}
+
+function createSchema(type: Class, settings: Settings): StandardSchema {
   // Read now, so that a mistake in a nested class surfaces at start-up and not in a call.
-  const members = [...modelsFrom(type, 'input').values()].flatMap(({ fields, derived }) => [...fields, ...derived]);
+  const models = [...modelsFrom(type, 'input', settings).values()];
+  const members = models.flatMap(({ fields, derived }) => [...fields, ...derived]);
   const constraints: Constraints = {
     dto: type,
     types: [...new Set(members.flatMap(({ rules }) => rules.flatMap((rule) => rule.type ?? [])))],
-    validatorWith: (instances) => (value) => validate(type, value, instances),
+    validatorWith: (instances) => (value) => validate(type, settings, value, instances),
   };
   return Object.freeze({
     [CONSTRAINTS]: constraints,
+    [EARLIER]: () => (settings === FORMAT_1 ? undefined : earlierSchema(type, settings)),
     '~standard': Object.freeze<StandardSchema['~standard']>({
       version: 1,
       vendor: 'countersign',
-      validate: (value) => validate(type, value),
+      validate: (value) => validate(type, settings, value),
       jsonSchema: {
-        input: ({ target }) => writeSchema(type, 'input', target),
-        output: ({ target }) => writeSchema(type, 'output', target),
+        input: ({ target }) => writeSchema(type, 'input', settings, target),
+        output: ({ target }) => writeSchema(type, 'output', settings, target),
       },
     }),
   });
+}
+
+function earlierSchema(type: Class, settings: Settings): StandardSchema | undefined {
+  const textUnder = (one: Settings): string => canonicalJson(writeSchema(type, 'input', one, 'draft-2020-12'));
+  try {
+    return textUnder(FORMAT_1) === textUnder(settings) ? undefined : schemaFor(type, FORMAT_1);
+  } catch {
+    // That version could not start with this class, so it stored no request for it.
+    return undefined;
+  }
 }

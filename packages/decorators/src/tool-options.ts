@@ -2,7 +2,8 @@ import { snakeCase } from '@countersign/core/internal';
 import { isClass } from './decorator-site.js';
 import { membersOf } from './model/members.js';
 import type { Class, DtoOptions } from './model/types.js';
-import { dtoSchema, outputSchemaOf, warnOnce } from './schema-of.js';
+import { dtoSchema, outputSchemaOf } from './schema-of.js';
+import { warnOnce } from './schema/report.js';
 
 export type Options = Readonly<Record<string, unknown>>;
 

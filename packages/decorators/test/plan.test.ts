@@ -3,6 +3,7 @@ import { describe, expect, it, jest } from '@jest/globals';
 import { Exclude, Expose, plainToInstance, Transform, Type } from 'class-transformer';
 import * as cv from 'class-validator';
 import fc from 'fast-check';
+import { settingsOf } from '../src/model/settings.js';
 import type { Class } from '../src/model/types.js';
 import { planOf } from '../src/validation/plan.js';
 import { validate, validateInFull } from '../src/validation/validate.js';
@@ -10,6 +11,10 @@ import { dtoWith, issuesOf, read } from './reading.js';
 
 const SEED = 20_270_131;
 const RUNS = 800;
+const SETTINGS = settingsOf();
+
+// Many of the generated classes leave something to guess.
+jest.spyOn(process, 'emitWarning').mockImplementation(() => undefined);
 
 class Box {
   @cv.IsInt() @cv.Min(1) size!: number;
@@ -88,9 +93,9 @@ describe('the plan', () => {
     const seen = { planned: 0, general: 0, refused: 0 };
     const agrees = async (fields: FieldCase[]): Promise<void> => {
       const { type, json } = make(fields);
-      const full = await validateInFull(type, json);
-      expect(await validate(type, json)).toStrictEqual(full);
-      const plan = planOf(type);
+      const full = await validateInFull(type, SETTINGS, json);
+      expect(await validate(type, SETTINGS, json)).toStrictEqual(full);
+      const plan = planOf(type, SETTINGS);
       expect(plan !== undefined).toBe(fields.every(({ kind }) => PLANNED.includes(kind)));
       if (plan) expect(plan(json)).toStrictEqual(full.issues ? undefined : full.value);
       seen[full.issues ? 'refused' : plan ? 'planned' : 'general']++;
@@ -143,7 +148,7 @@ describe('the plan', () => {
     ],
     ['such a feature in a nested class', dtoWith(Derived, Param())],
   ])('leaves a class with %s to the general path', (_, type) => {
-    expect(planOf(type)).toBeUndefined();
+    expect(planOf(type, SETTINGS)).toBeUndefined();
   });
 
   it('draws the line of nesting where the general path does', async () => {
@@ -151,8 +156,8 @@ describe('the plan', () => {
     let json: object = box;
     for (let depth = 0; depth < 260; depth++, json = { size: 1, inner: json }) {
       if (depth < 250) continue;
-      const { issues } = await validateInFull(Crate, json);
-      expect(planOf(Crate)!(json) === undefined).toBe(issues !== undefined);
+      const { issues } = await validateInFull(Crate, SETTINGS, json);
+      expect(planOf(Crate, SETTINGS)!(json) === undefined).toBe(issues !== undefined);
       verdicts.add(issues === undefined);
     }
     expect(verdicts.size).toBe(2);

@@ -7,6 +7,7 @@ import Libsql from 'libsql';
 import pg from 'pg';
 import { clerk, desk, expectPaired, manager, refundOf } from '../../loop/test/desk.js';
 import { SECRET } from './fixtures/office.js';
+import { opensDtoRequests } from './format-1-dtos.js';
 import { opensOffice } from './format-1-office.js';
 import { describePostgres } from './support/postgres.js';
 import { closingAfterEach, newSchema, temporaryFiles, temporaryPostgres } from './support/stores.js';
@@ -90,6 +91,7 @@ function opensFormat1(load: (moreRows?: string) => Promise<Store>): void {
   });
 
   describe('with the rows of the first release', () => opensOffice(load));
+  describe('with requests whose DTOs are now read differently', () => opensDtoRequests(load));
 }
 
 describe('a SQLite database of format 1', () => {

@@ -2,7 +2,7 @@ import { isPlainObject } from '@countersign/core/internal';
 import { getMetadataStorage } from 'class-validator';
 import { enumRule, rulesOf } from './rules.js';
 import { isHidden, nameOf } from './transformer-metadata.js';
-import { PARAM, type Class, type Member, type Metadata, type ParamOptions } from './types.js';
+import { PARAM, type Class, type Member, type Metadata, type ParamOptions, type Rule } from './types.js';
 
 const cache = new WeakMap<Class, { readonly members: readonly Member[]; readonly decorators: number }>();
 
@@ -67,16 +67,19 @@ function readMembers(type: Class): Member[] {
     const isMine = ({ propertyName }: Metadata): boolean => propertyName === property;
     const metadata = levels.at(-1)!.filter(isMine);
     const param = paramOf(declared.filter(isMine));
-    return {
-      name: nameOf(type, property),
-      property,
-      isArgument: isSettable(type.prototype as object, property) && !isHidden(type, property, 'input'),
-      param,
-      metadata,
-      // Decorators run from the bottom up; issues and sentences read better from the top down.
-      rules: [...(param?.enum ? [enumRule(param.enum)] : []), ...metadata.toReversed().flatMap(rulesOf)],
-    };
+    return { ...bareMember(type, property), param, metadata, rules: rulesIn(metadata, param) };
   });
+}
+
+/** A property as a member without decorators. */
+export function bareMember(type: Class, property: string): Member {
+  const isArgument = isSettable(type.prototype as object, property) && !isHidden(type, property, 'input');
+  return { name: nameOf(type, property), property, isArgument, param: undefined, metadata: [], rules: [] };
+}
+
+export function rulesIn(metadata: readonly Metadata[], param: ParamOptions | undefined): Rule[] {
+  // Decorators run from the bottom up; issues and sentences read better from the top down.
+  return [...(param?.enum ? [enumRule(param.enum)] : []), ...metadata.toReversed().flatMap(rulesOf)];
 }
 
 /** A subclass's `@Param` replaces its parent's, but a value stays described and stays sensitive. */

@@ -45,7 +45,47 @@ export interface DtoOptions {
   readonly documentedFields?: boolean | undefined;
 }
 
+/** `DtoOptions` with their defaults, and the version of Countersign whose way of reading applies. */
+export interface Settings {
+  readonly groups: readonly string[];
+  readonly always: boolean;
+  readonly strictGroups: boolean;
+  readonly skipsUndefined: boolean;
+  readonly skipsNull: boolean;
+  readonly documentedFields: boolean;
+  readonly edition: Edition;
+}
+
+/** The steps of reading a class that differ between versions. A stored request is checked by those that made it. */
+export interface Edition {
+  /** A class with no rule at all takes the fields that Swagger documents. */
+  readonly readsUnvalidatedClasses: boolean;
+  apiPropertyOf(type: Class, property: string): ApiProperty;
+  /** Throws the developer's mistake. */
+  shapeOf(field: Declaration): Typing;
+  hintsOf(field: Declaration, shape: Shape, settings: Settings): Hints;
+  textFormOf(field: Declaration, shape: Shape): TextForm | undefined;
+}
+
+/** The options of `@nestjs/swagger`'s `@ApiProperty` that say something about a field. */
+export interface ApiProperty {
+  readonly description?: string | undefined;
+  readonly example?: unknown;
+  readonly examples?: unknown;
+  readonly type?: unknown;
+  readonly enum?: unknown;
+  readonly items?: ApiProperty;
+  readonly oneOf?: readonly ApiProperty[];
+  readonly anyOf?: readonly ApiProperty[];
+  readonly isArray?: boolean;
+  readonly nullable?: boolean;
+  readonly required?: boolean;
+  readonly readOnly?: boolean;
+}
+
 export type ScalarType = 'string' | 'number' | 'boolean';
+
+export type Container = 'array' | 'set' | 'map';
 
 /** Marks a class as one member of a discriminated union. */
 export interface Tag {
@@ -66,9 +106,24 @@ export type Shape =
   | { readonly kind: 'date' }
   | { readonly kind: 'object' }
   | { readonly kind: 'any' }
-  | { readonly kind: 'array' | 'set' | 'map'; readonly item: Shape }
+  | { readonly kind: Container; readonly item: Shape }
   | DtoShape
   | { readonly kind: 'union'; readonly property: string; readonly members: readonly Required<DtoShape>[] };
+
+export interface Typing {
+  readonly shape: Shape;
+  /** Nothing says what the values are, so the shape takes more than the field's declared type may. */
+  readonly isGuessed: boolean;
+}
+
+/** How a JSON value is written for a transform that parses query text. */
+export interface TextForm {
+  readonly write: (value: unknown) => string;
+  /** What stands between the elements of a list. */
+  readonly separator?: string;
+  /** Otherwise the transform gets `null` as it is. */
+  readonly writesNull?: boolean;
+}
 
 export type Condition = (object: object, value: unknown) => unknown;
 
@@ -106,6 +161,25 @@ export interface Member {
   readonly rules: readonly Rule[];
 }
 
+/** A member, with all that was recorded about it outside class-validator. */
+export interface Declaration extends Member {
+  readonly owner: Class;
+  readonly side: Side;
+  /** The compiler's `design:type`. */
+  readonly design: unknown;
+  /** Its value in a new instance. */
+  readonly initial: unknown;
+  readonly api: ApiProperty;
+}
+
+/** Reasons to take a missing value or `null`, which count only where the rules would let it pass. */
+export interface Hints {
+  readonly mayBeAbsent?: boolean;
+  readonly mayBeNull?: boolean;
+  /** A pipe's option to skip such values, as a `@ValidateIf`. */
+  readonly condition?: Condition | undefined;
+}
+
 /** When a member's rules apply. */
 export interface Presence {
   /** An absent value passes, whatever the rules. */
@@ -115,16 +189,18 @@ export interface Presence {
   readonly conditions: readonly Condition[];
   /** Some condition depends on more than whether the value is there. */
   readonly conditional: boolean;
+  /** Which of `undefined` and `null` are neither passed nor refused outright, but shown to the conditions and rules. */
+  readonly leftToRules: readonly unknown[];
 }
 
-export interface Field extends Member, Presence {
-  readonly shape: Shape;
+export interface Field extends Declaration, Presence, Typing {
   readonly required: boolean;
   /** Only a default that is the same for every instance. */
   readonly constantDefault: JsonValue | undefined;
   readonly description: string | undefined;
   readonly examples: readonly unknown[] | undefined;
   readonly transform: Transformer | undefined;
+  readonly textForm: TextForm | undefined;
   /** The transform takes a date's text, because there is no `@Type` to convert it first. */
   readonly transformsText: boolean;
   /** The transform also runs for an absent value, as it does under `@Expose`. */
@@ -140,4 +216,6 @@ export interface Model {
   readonly names: ReadonlySet<string>;
   /** Members that are not arguments, whose rules still apply. */
   readonly derived: readonly (Member & Presence)[];
+  /** The properties that Swagger documents, and that are not taken. */
+  readonly closed: readonly string[];
 }

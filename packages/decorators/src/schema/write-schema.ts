@@ -1,11 +1,12 @@
 import { setOwn } from '@countersign/core/internal';
 import { dtosIn, modelOf, modelsFrom } from '../model/model.js';
-import type { Class, DtoShape, Field, Shape, Side } from '../model/types.js';
+import type { Class, DtoShape, Field, Settings, Shape, Side } from '../model/types.js';
 import { applyRules, type Draft } from './apply-rules.js';
 
 interface Writer {
   readonly root: Class;
   readonly side: Side;
+  readonly settings: Settings;
   readonly defsKeyword: string;
   /** The classes that are written once and referred to: those that recur, or that several fields use. */
   readonly shared: ReadonlySet<Class>;
@@ -17,10 +18,10 @@ const DEFS_KEYWORDS = new Map([
   ['draft-07', 'definitions'],
 ]);
 
-export function writeSchema(root: Class, side: Side, target: string): Draft {
+export function writeSchema(root: Class, side: Side, settings: Settings, target: string): Draft {
   const defsKeyword = DEFS_KEYWORDS.get(target);
   if (!defsKeyword) throw new TypeError(`Cannot write ${target}. Use ${[...DEFS_KEYWORDS.keys()].join(' or ')}.`);
-  const writer: Writer = { root, side, defsKeyword, shared: sharedClasses(root, side), defs: [] };
+  const writer: Writer = { root, side, settings, defsKeyword, shared: sharedClasses(root, side, settings), defs: [] };
   const schema = writeObject({ kind: 'dto', type: root }, writer);
   if (writer.defs.length > 0)
     schema[defsKeyword] = Object.fromEntries(writer.defs.map((def) => [def.name, def.schema]));
@@ -28,16 +29,17 @@ export function writeSchema(root: Class, side: Side, target: string): Draft {
   return JSON.parse(JSON.stringify(schema)) as Draft;
 }
 
-function sharedClasses(root: Class, side: Side): Set<Class> {
+function sharedClasses(root: Class, side: Side, settings: Settings): Set<Class> {
   const nestedIn = (type: Class): Class[] =>
-    modelOf(type, side).fields.flatMap(({ shape }) => dtosIn(shape).map((dto) => dto.type));
-  const uses = [...modelsFrom(root, side).keys()].flatMap(nestedIn);
-  const recurs = (type: Class): boolean => nestedIn(type).some((nested) => modelsFrom(nested, side).has(type));
+    modelOf(type, side, settings).fields.flatMap(({ shape }) => dtosIn(shape).map((dto) => dto.type));
+  const uses = [...modelsFrom(root, side, settings).keys()].flatMap(nestedIn);
+  const recurs = (type: Class): boolean =>
+    nestedIn(type).some((nested) => modelsFrom(nested, side, settings).has(type));
   return new Set(uses.filter((type, index) => uses.indexOf(type) !== index || recurs(type)));
 }
 
 function writeObject({ type, tag }: DtoShape, writer: Writer): Draft {
-  const fields = modelOf(type, writer.side).fields.filter(({ name }) => name !== tag?.property);
+  const fields = modelOf(type, writer.side, writer.settings).fields.filter(({ name }) => name !== tag?.property);
   const properties = {};
   if (tag) setOwn(properties, tag.property, { type: typeof tag.value, const: tag.value });
   for (const field of fields) setOwn(properties, field.name, writeField(field, writer));

@@ -1,7 +1,9 @@
-import { cloneJson, isObject, parseDate, setOwn } from '@countersign/core/internal';
+import { cloneJson, isObject, NOT_A_TIME, parseDate, setOwn } from '@countersign/core/internal';
+import { instantiate } from '../model/admitted.js';
 import { classOf, membersOf } from '../model/members.js';
 import { modelOf } from '../model/model.js';
-import { DISCRIMINATOR, type DtoShape, type Field, type Model, type Shape } from '../model/types.js';
+import { DISCRIMINATOR, type DtoShape, type Field, type Model, type Settings, type Shape } from '../model/types.js';
+import { whyNotJoinable } from './why-not-joinable.js';
 
 export type Path = readonly (string | number)[];
 
@@ -19,6 +21,7 @@ export interface Built {
 }
 
 export interface Reading {
+  readonly settings: Settings;
   readonly issues: PathIssue[];
   readonly instances: Map<object, Built>;
 }
@@ -37,7 +40,7 @@ export function build(shape: Shape, value: unknown, path: Path, reading: Reading
       return fits ? value : refuse(`must be a ${shape.types.join(' or a ')}`);
     }
     case 'date':
-      return parseDate(value) ?? refuse('must be a time that exists, written like 2027-01-31T09:00:00Z');
+      return parseDate(value) ?? refuse(NOT_A_TIME);
     case 'any':
       return isTooDeep(value, DEEPEST) ? refuse('is nested too deeply') : cloneJson(value);
     case 'array':
@@ -74,8 +77,8 @@ function isTooDeep(value: unknown, levels: number): boolean {
 }
 
 function buildDto({ type, tag }: DtoShape, sent: Record<string, unknown>, path: Path, reading: Reading): unknown {
-  const model = modelOf(type, 'input');
-  const instance = new type() as Record<string, unknown>;
+  const model = modelOf(type, 'input', reading.settings);
+  const instance = instantiate(model);
   const broken = new Set<string>();
   const issuesBefore = reading.issues.length;
   reading.instances.set(instance, { model, path, broken });
@@ -117,9 +120,26 @@ function readField(field: Field, sent: Record<string, unknown>, path: Path, read
 
 function transform(field: Field, value: unknown, sent: Record<string, unknown>, path: Path, reading: Reading): unknown {
   if (!field.transform || value === INVALID || (value === undefined && !field.transformsAbsent)) return value;
+  const json = sent[field.name];
+  const form = value === undefined || (value === null && !field.textForm?.writesNull) ? undefined : field.textForm;
+  if (form?.separator !== undefined && Array.isArray(json)) {
+    // No text splits into an empty list.
+    if (json.length === 0) return value;
+    const issues = whyNotJoinable(json, form.separator).map(([index, message]) => ({
+      path: [...path, index],
+      message,
+    }));
+    for (const issue of issues) reading.issues.push(issue);
+    if (issues.length > 0) return INVALID;
+  }
+  // Where any JSON is taken, a string is already the text.
+  const text = form && typeof json !== 'string' ? form.write(json) : undefined;
   let result: unknown;
   try {
-    result = field.transform(field.transformsText && value ? sent[field.name] : value, sent);
+    result =
+      text === undefined
+        ? field.transform(field.transformsText && value ? json : value, sent)
+        : field.transform(text, { ...sent, [field.property]: text });
   } catch {
     // Few transforms expect no value, and there is nothing that the sender could put right.
     if (value === undefined || value === null) return value;
@@ -141,7 +161,7 @@ function adopt(value: unknown, path: Path, reading: Reading): void {
   if (Array.isArray(value)) return value.forEach((item, index) => adopt(item, [...path, index], reading));
   const type = isObject(value) && !reading.instances.has(value) ? classOf(value) : undefined;
   if (!type || membersOf(type).length === 0) return;
-  const model = modelOf(type, 'input');
+  const model = modelOf(type, 'input', reading.settings);
   reading.instances.set(value as object, { model, path, broken: new Set() });
   for (const { name, property } of model.fields)
     adopt(Reflect.get(value as object, property), [...path, name], reading);

@@ -1,6 +1,8 @@
 import { isObject } from '@countersign/core/internal';
+import { instantiate } from '../model/admitted.js';
 import { modelOf, modelsFrom } from '../model/model.js';
-import type { Class, Field, Model, Shape } from '../model/types.js';
+import { createCaches } from '../model/settings.js';
+import type { Class, Field, Model, Settings, Shape } from '../model/types.js';
 import { build, DEEPEST, INVALID } from './build-instance.js';
 import { planRules, type Check } from './plan-rules.js';
 
@@ -12,26 +14,37 @@ type Pending = { readonly check: Check; readonly instance: Record<string, unknow
 type Reader = (value: unknown, depth: number, pending: Pending) => unknown;
 type ReaderOf = (type: Class) => Reader;
 
-const cache = new WeakMap<Class, { readonly models: readonly Model[]; readonly plan: Plan | undefined }>();
+const caches = createCaches<{ readonly models: readonly Model[]; readonly plan: Plan | undefined }>();
 
 /** Closures that accept valid input quickly, or nothing when a class that `type` leads to needs the general path. */
-export function planOf(type: Class): Plan | undefined {
+export function planOf(type: Class, settings: Settings): Plan | undefined {
+  const cache = caches(settings);
   const known = cache.get(type);
-  if (known?.models.every((model) => modelOf(model.type, 'input') === model)) return known.plan;
-  const models = [...modelsFrom(type, 'input').values()];
-  const plan = models.every(isPlain) ? compile(type) : undefined;
+  if (known?.models.every((model) => modelOf(model.type, 'input', settings) === model)) return known.plan;
+  const models = [...modelsFrom(type, 'input', settings).values()];
+  const plan = models.every(isPlain) ? compile(type, settings) : undefined;
   cache.set(type, { models, plan });
   return plan;
 }
 
 /** Invalid input is read twice, so the application's transforms, setters and rules, which may have effects, stay out. */
 function isPlain({ type, fields, derived }: Model): boolean {
-  const isPlainField = ({ name, property, shape, transform, conditional, rules, metadata }: Field): boolean =>
+  const isPlainField = ({
+    name,
+    property,
+    shape,
+    transform,
+    conditional,
+    leftToRules,
+    rules,
+    metadata,
+  }: Field): boolean =>
     name === property &&
     !(property in type.prototype) &&
     !hasUnion(shape) &&
     !transform &&
     !conditional &&
+    leftToRules.length === 0 &&
     rules.every(({ isBuiltIn, condition }) => isBuiltIn && !condition) &&
     metadata.every(({ groups }) => !groups?.length);
   return derived.length === 0 && fields.every(isPlainField);
@@ -39,13 +52,13 @@ function isPlain({ type, fields, derived }: Model): boolean {
 
 const hasUnion = (shape: Shape): boolean => ('item' in shape ? hasUnion(shape.item) : shape.kind === 'union');
 
-function compile(root: Class): Plan {
+function compile(root: Class, settings: Settings): Plan {
   const readers = new Map<Class, Reader>();
   const readerOf: ReaderOf = (type) => {
     if (!readers.has(type)) {
       // A class that leads back to itself finds this until its own reader is there.
       readers.set(type, (value, depth, pending) => readers.get(type)!(value, depth, pending));
-      readers.set(type, dtoReader(modelOf(type, 'input'), readerOf));
+      readers.set(type, dtoReader(modelOf(type, 'input', settings), settings, readerOf));
     }
     return readers.get(type)!;
   };
@@ -64,13 +77,14 @@ function compile(root: Class): Plan {
   };
 }
 
-function dtoReader({ type, fields, names }: Model, readerOf: ReaderOf): Reader {
+function dtoReader(model: Model, settings: Settings, readerOf: ReaderOf): Reader {
+  const { type, fields, names } = model;
   const check = planRules(type, fields);
   const steps = fields.map(({ property, required, nullable, shape }) => ({
     property,
     required,
     nullable,
-    read: shapeReader(shape, readerOf),
+    read: shapeReader(shape, settings, readerOf),
   }));
   return (sent, depth, pending) => {
     if (depth >= DEEPEST || !isObject(sent)) return INVALID;
@@ -80,7 +94,7 @@ function dtoReader({ type, fields, names }: Model, readerOf: ReaderOf): Reader {
       if (!names.has(key) || !Object.prototype.hasOwnProperty.call(sent, key)) return INVALID;
       if (sent[key] !== undefined) unread++;
     }
-    const instance = new type() as Record<string, unknown>;
+    const instance = instantiate(model);
     pending.push({ check, instance });
     for (const { property, required, nullable, read } of steps) {
       const given = sent[property];
@@ -103,16 +117,16 @@ const SCALARS: Readonly<Record<string, Reader | undefined>> = {
   boolean: (value) => (typeof value === 'boolean' ? value : INVALID),
 };
 
-function shapeReader(shape: Shape, readerOf: ReaderOf): Reader {
+function shapeReader(shape: Shape, settings: Settings, readerOf: ReaderOf): Reader {
   if (shape.kind === 'dto') return readerOf(shape.type);
   if ('item' in shape) {
-    const readItems = itemsReader(shapeReader(shape.item, readerOf));
+    const readItems = itemsReader(shapeReader(shape.item, settings, readerOf));
     if (shape.kind === 'array') return readItems;
     return shape.kind === 'set' ? setReader(readItems) : mapReader(readItems);
   }
   const scalar = shape.kind === 'scalar' ? SCALARS[shape.types.join()] : undefined;
   // What is left holds no instance, so the general path has nothing slow to do for it.
-  return scalar ?? ((value) => build(shape, value, [], { issues: [], instances: new Map() }));
+  return scalar ?? ((value) => build(shape, value, [], { settings, issues: [], instances: new Map() }));
 }
 
 function itemsReader(read: Reader): Reader {

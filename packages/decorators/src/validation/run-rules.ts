@@ -30,11 +30,12 @@ export function runRules(instances: ReadonlyMap<object, Built>, injected?: Injec
 
 function checkMember(instance: object, member: Member & Presence, path: Path, injected?: Injected): Findings {
   const value: unknown = Reflect.get(instance, member.property);
-  if ((value == null && member.optional) || (value === null && member.nullable)) return [];
+  const isJudged = member.leftToRules.includes(value);
+  if (!isJudged && ((value == null && member.optional) || (value === null && member.nullable))) return [];
   if (!member.conditions.every((condition) => condition(instance, value))) return [];
   // Under a condition, a custom rule may be content with no value.
   const isLeftToRules = member.conditional && member.rules.length > 0 && !member.rules.some((rule) => rule.isBuiltIn);
-  if (value === undefined && !isLeftToRules) return [{ path, message: 'is required' }];
+  if (value === undefined && !isJudged && !isLeftToRules) return [{ path, message: 'is required' }];
   const findings: Findings = [];
   const targetName = instance.constructor.name;
   for (const rule of member.rules.filter(({ condition }) => !condition || condition(instance, value))) {

@@ -1,0 +1,30 @@
+import { apiPropertyOf } from './api-property.js';
+import { hintsOf } from './presence.js';
+import { textFormOf } from './query-text.js';
+import { shapeOf } from './shape.js';
+import type { DtoOptions, Edition, Settings } from './types.js';
+
+const CURRENT: Edition = { apiPropertyOf, shapeOf, hintsOf, textFormOf, readsUnvalidatedClasses: true };
+
+const known = new Map<string, Settings>();
+
+/** The same object for options that mean the same, so that it can be the key of a cache. */
+export function settingsOf(given: DtoOptions = {}): Settings {
+  const options = {
+    groups: [...new Set(given.groups)].sort(),
+    always: Boolean(given.always),
+    strictGroups: Boolean(given.strictGroups),
+    skipsUndefined: Boolean(given.skipMissingProperties || given.skipUndefinedProperties),
+    skipsNull: Boolean(given.skipMissingProperties || given.skipNullProperties),
+    documentedFields: Boolean(given.documentedFields),
+  };
+  const key = JSON.stringify(options);
+  if (!known.has(key)) known.set(key, { ...options, edition: CURRENT });
+  return known.get(key)!;
+}
+
+/** Gives a separate cache, by class, for each settings. */
+export function createCaches<Value>(): (settings: Settings) => WeakMap<object, Value> {
+  const caches = new Map<Settings, WeakMap<object, Value>>();
+  return (settings) => caches.get(settings) ?? caches.set(settings, new WeakMap()).get(settings)!;
+}
