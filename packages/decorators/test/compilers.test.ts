@@ -50,7 +50,8 @@ describe.each([
     (target) => {
       const Subject = compile(
         `const PAGE_SIZE = 20;
-       const defaultSort = 'name';
+       const limits = { SORT: 'name' };
+       const clock = { month: new Date().getMonth() };
        enum Order { Asc = 'asc' }
        const weekday = () => new Date().getDay();
        class Clock { static get today() { return new Date().toISOString().slice(0, 10); } }
@@ -60,11 +61,12 @@ describe.each([
          @Param({ type: Number }) size = (PAGE_SIZE + 1) * 2; // Twice(a page).
          @Param({ type: Number }) year = ${new Date().getFullYear()};
          @Param({ type: String }) order = Order.Asc;
-         @Param({ type: String }) sort = defaultSort;
+         @Param({ type: String }) sort = limits.SORT;
          @Param({ type: Object }) range = { from: -1.5, to: [true, null] };
 
          @Param({ type: Number }) day = weekday();
          @Param({ type: Boolean }) isSunday = weekday() === 0;
+         @Param({ type: Number }) month = clock.month;
          @Param({ type: Number }) sameDay = this.day;
          @Param({ type: String }) label = \`day \${weekday()}\`;
          @Param({ type: String }) today = Clock.today;

@@ -130,17 +130,6 @@ describe('defaults', () => {
     expect([...clocks]).toEqual([Date]);
   });
 
-  it('does not let the time of start-up decide whether a field is required', () => {
-    const blank = (): string => '';
-    const thisYear = (): number => new Date().getFullYear();
-    class Shift {
-      @cv.IsNotEmpty() name: string = blank();
-      @cv.Min(7) weekday: number = new Date().getDay();
-      @cv.Max(2000) year: number = thisYear();
-    }
-    expect(jsonOf(Shift).required).toEqual(['name']);
-  });
-
   it('requires a field whose initial value breaks its own rule', () => {
     class Form {
       @cv.IsNotEmpty() name: string = '';

@@ -2,18 +2,12 @@ import type { JsonValue } from '@countersign/core';
 import { canonicalJson, cloneJson, isPlainObject, messageOf } from '@countersign/core/internal';
 import { initializerOf, type InitializerKind } from './initializer.js';
 import { lineageOf, originsOf } from './members.js';
-import type { Class } from './types.js';
-
-export interface Default {
-  readonly initial: unknown;
-  /** Set when the instances made now all start with this JSON, and nothing suggests that it comes from the clock. */
-  readonly steady: JsonValue | undefined;
-  /** Set only when the source shows, too, that every instance will. */
-  readonly constant: JsonValue | undefined;
-}
+import type { Class, Default } from './types.js';
 
 const SAMPLES = 8;
-const DAY_MS = 24 * 60 * 60 * 1000;
+// Fixed years and not the present one, or the schema would change with the time of start-up.
+const FIRST_YEAR = 2020;
+const LAST_YEAR = 2099;
 
 /**
  * Finds the defaults by making instances. Instances made together agree on today's date, so whether a default is
@@ -34,14 +28,14 @@ export function defaultsOf(type: Class): (property: string) => Default {
   let others: object[] | undefined;
   return (property) => {
     const initial: unknown = Reflect.get(first, property);
-    const computed = { initial, steady: undefined, constant: undefined };
+    const computed = { initial, steady: undefined, constant: undefined, isLiteral: false };
     if (!isJson(initial)) return computed;
     others ??= Array.from({ length: SAMPLES }, create);
     if (!others.every((other) => holds(other, property, initial))) return computed;
     const kind = kindOfDefault(type, property, initial);
-    if (kind === 'clock' || (kind !== 'literal' && looksLikeNow(initial))) return computed;
     const steady = cloneJson(initial);
-    return { initial, steady, constant: kind === 'call' ? undefined : steady };
+    const isConstant = kind === 'literal' || (kind === 'named' && !looksLikeTime(initial));
+    return { initial, steady, constant: isConstant ? steady : undefined, isLiteral: kind === 'literal' };
   };
 }
 
@@ -70,13 +64,13 @@ function* classesThatMaySet(type: Class, property: string): Generator<Class> {
   for (const origin of originsOf(type, property)) yield* lineageOf(origin).reverse();
 }
 
-/** True for a value that holds this year, or a timestamp of about now in seconds or milliseconds. */
-function looksLikeNow(value: JsonValue): boolean {
-  const text = JSON.stringify(value);
-  const now = new Date();
-  const isNow = (time: number): boolean => Math.abs(time - now.getTime()) < 366 * DAY_MS;
-  const numbers = (text.match(/\d+/g) ?? []).map(Number);
-  return numbers.some((number) => number === now.getFullYear() || isNow(number) || isNow(number * 1000));
+/** A year, or a timestamp in seconds or milliseconds. Under a name, as in `Clock.today`, it may come from the clock. */
+function looksLikeTime(value: JsonValue): boolean {
+  const yearOf = (ms: number): number => new Date(ms).getUTCFullYear();
+  const numbers = (JSON.stringify(value).match(/\d+/g) ?? []).map(Number);
+  return numbers
+    .flatMap((number) => [number, yearOf(number), yearOf(number * 1000)])
+    .some((year) => year >= FIRST_YEAR && year <= LAST_YEAR);
 }
 
 function isJson(value: unknown): value is JsonValue {

@@ -26,6 +26,8 @@ const SOURCES = [fromTypeDecorator, fromRules, fromReflection, fromSwagger, from
 const edition: Edition = {
   readsUnvalidatedClasses: false,
   apiPropertyOf: (type, property) => ({ ...pluginPropertiesOf(type)[property], ...writtenPropertyOf(type, property) }),
+  placeholderIn: ({ steady }) => steady,
+  startsAsNull: ({ initial }) => initial === null,
   hintsOf: () => ({}),
   shapeOf(field) {
     const container = suggestedContainer(field, Boolean(field.api.isArray) || field.api.type === 'array');

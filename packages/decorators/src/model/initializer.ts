@@ -1,7 +1,7 @@
 import type { Class } from './types.js';
 
-/** From the surest to be constant to the least: `20`, `Order.Asc`, `today()`, `Date.now()`. */
-const KINDS = ['literal', 'named', 'call', 'clock'] as const;
+/** From the surest to be constant to the least: `20`, `Order.Asc`, `today()`. */
+const KINDS = ['literal', 'named', 'call'] as const;
 
 export type InitializerKind = (typeof KINDS)[number];
 
@@ -12,6 +12,8 @@ const TOKEN =
 const COVERAGE_COUNTER = /cov_\w+\(\)\.\w\[\d+\](\[\d+\])?\+\+,/g;
 const LITERAL = /^(["'\d]|`(?![^]*\$\{)|(true|false|null|void|undefined)$)/;
 const NAME = /^[\p{L}_$]/u;
+/** `PAGE_SIZE`, `Order.Asc` or `limits_1.PAGE_SIZE`, but not `clock.month`, nor another field. */
+const CONSTANT = /^(?!this\.|super\.)([\p{L}\p{N}_$]+\.)*\p{Lu}/u;
 const SIGN = /^([-+*/%!|&,:()[\]{}]|\?\?)$/;
 const ENDS_OPERAND = /[\p{L}\p{N}_$"'`)\]}]$/u;
 const WORD_OPERATOR = /^(new|typeof|void|in|instanceof)$/;
@@ -31,7 +33,7 @@ export function initializerOf(type: Class, property: string): InitializerKind | 
     .map((start) => expressionAt(tokens, start))
     .filter(([first]) => first !== 'void');
   if (expressions.length === 0) return undefined;
-  const kinds = expressions.map((expression) => kindOf(expression, tokens));
+  const kinds = expressions.map(kindOf);
   if (expressions.length > 1 || constructorTouches(tokens, property)) kinds.push('call');
   return KINDS.findLast((kind) => kinds.includes(kind));
 }
@@ -88,23 +90,12 @@ function expressionAt(tokens: readonly string[], start: number): string[] {
   return expression;
 }
 
-function kindOf(expression: readonly string[], source: readonly string[]): InitializerKind {
+function kindOf(expression: readonly string[]): InitializerKind {
   const kinds = expression.map((token, at): InitializerKind => {
-    if (/^Date\b/.test(token)) return 'clock';
     if (/^[(`]/.test(token) && ENDS_OPERAND.test(expression[at - 1] ?? '')) return 'call';
     const isKey = NAME.test(token) && expression[at + 1] === ':';
     if (isKey || LITERAL.test(token) || SIGN.test(token)) return 'literal';
-    return NAME.test(token) && isFromOutside(token, source) ? 'named' : 'call';
+    return CONSTANT.test(token) ? 'named' : 'call';
   });
   return KINDS.findLast((kind) => kinds.includes(kind)) ?? 'call';
-}
-
-/** False for a name that the class may give a value itself: a field, a parameter or a local variable. */
-function isFromOutside(name: string, source: readonly string[]): boolean {
-  const [root] = name.split('.');
-  if (root === 'this' || root === 'super' || root === 'new') return false;
-  const uses = source.flatMap((token, at) => (token === root ? at : []));
-  if (uses.some((at) => source[at + 1] === '=')) return false;
-  // A parameter or a destructured variable appears a second time. So may a constant, but that has a capital.
-  return /^\p{Lu}/u.test(name) || uses.length <= Number(name === root);
 }

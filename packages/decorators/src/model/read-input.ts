@@ -2,10 +2,10 @@ import { messageOf } from '@countersign/core/internal';
 import { recordAdmitted } from './admitted.js';
 import { chooseMembers } from './choose-members.js';
 import { declarationOf, wordsOf } from './declaration.js';
-import { defaultsOf, type Default } from './defaults.js';
+import { defaultsOf } from './defaults.js';
 import { presenceOf } from './presence.js';
 import { transformOf } from './transform.js';
-import type { Class, Field, Member, Model, Settings } from './types.js';
+import type { Class, Default, Field, Member, Model, Settings } from './types.js';
 
 /** A class as arguments. Throws a `TypeError` that names every field with a mistake. */
 export function readInput(type: Class, settings: Settings): Model {
@@ -44,24 +44,24 @@ function checkMember({ isArgument, param, name }: Member, earlier: readonly Fiel
   }
 }
 
-function readField(type: Class, member: Member, { initial, steady, constant }: Default, settings: Settings): Field {
+function readField(type: Class, member: Member, found: Default, settings: Settings): Field {
+  const { initial, constant } = found;
   const { edition } = settings;
   const field = declarationOf(type, member, { side: 'input', initial, edition });
   const { shape, isGuessed } = edition.shapeOf(field);
-  const isDeclaredNullable = initial === null || field.api.nullable === true;
+  const isDeclaredNullable = edition.startsAsNull(found) || field.api.nullable === true;
   const presence = presenceOf(member, isDeclaredNullable, edition.hintsOf(field, shape, settings));
+  const typed = { ...field, ...presence, ...wordsOf(field), ...transformOf(field, shape, edition), shape, isGuessed };
+  const rules = member.rules;
+  const isRefused = (value: unknown): boolean =>
+    value === null ? !presence.nullable : value !== undefined && breaksRules({ ...member, rules }, value);
   // A placeholder such as `name = ''` under @IsNotEmpty is no default: leaving the field out is refused.
-  const isPlaceholder = steady === null ? !presence.nullable : steady !== undefined && breaksRules(member, steady);
-  const hasDefault = initial !== undefined && !isPlaceholder;
+  const hasDefault = initial !== undefined && !isRefused(edition.placeholderIn(found));
   return {
-    ...field,
-    ...presence,
-    ...wordsOf(field),
-    ...transformOf(field, shape, edition),
-    shape,
-    isGuessed,
+    ...typed,
+    rules,
     required: !presence.optional && !presence.conditional && !presence.leftToRules.includes(undefined) && !hasDefault,
-    constantDefault: hasDefault ? constant : undefined,
+    constantDefault: isRefused(constant) ? undefined : constant,
   };
 }
 

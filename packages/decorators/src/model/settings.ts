@@ -4,7 +4,16 @@ import { textFormOf } from './query-text.js';
 import { shapeOf } from './shape.js';
 import type { DtoOptions, Edition, Settings } from './types.js';
 
-const CURRENT: Edition = { apiPropertyOf, shapeOf, hintsOf, textFormOf, readsUnvalidatedClasses: true };
+const CURRENT: Edition = {
+  readsUnvalidatedClasses: true,
+  apiPropertyOf,
+  // A computed default may break a rule, or be null, at one hour and not at the next.
+  placeholderIn: ({ isLiteral, steady }) => (isLiteral ? steady : undefined),
+  startsAsNull: ({ constant }) => constant === null,
+  shapeOf,
+  hintsOf,
+  textFormOf,
+};
 
 const known = new Map<string, Settings>();
 

@@ -61,10 +61,25 @@ export interface Edition {
   /** A class with no rule at all takes the fields that Swagger documents. */
   readonly readsUnvalidatedClasses: boolean;
   apiPropertyOf(type: Class, property: string): ApiProperty;
+  /** The initial value, if it may count against the field: as a placeholder, when it breaks the field's rules. */
+  placeholderIn(found: Default): JsonValue | undefined;
+  /** Whether the initial value shows that the field's type has `null`. */
+  startsAsNull(found: Default): boolean;
   /** Throws the developer's mistake. */
   shapeOf(field: Declaration): Typing;
   hintsOf(field: Declaration, shape: Shape, settings: Settings): Hints;
   textFormOf(field: Declaration, shape: Shape): TextForm | undefined;
+}
+
+/** What a property holds in a new instance. */
+export interface Default {
+  readonly initial: unknown;
+  /** Set when the instances made now all start with this JSON. Those made later may not. */
+  readonly steady: JsonValue | undefined;
+  /** Set only when the source shows that every instance will. */
+  readonly constant: JsonValue | undefined;
+  /** The source spells the value out, with no name and no call. */
+  readonly isLiteral: boolean;
 }
 
 /** The options of `@nestjs/swagger`'s `@ApiProperty` that say something about a field. */
@@ -208,6 +223,9 @@ export interface Field extends Declaration, Presence, Typing {
   /** The rules see a different number from the one that is sent. */
   readonly rescaled: boolean;
 }
+
+/** A field before its default is judged. */
+export type TypedField = Omit<Field, 'required' | 'constantDefault'>;
 
 /** Everything that the schema and the validator know about a class. */
 export interface Model {
