@@ -126,6 +126,19 @@ describe('a documented field beside validated ones', () => {
   });
 });
 
+it("checks Swagger's enum and integer only where the type comes from Swagger", async () => {
+  class Plan {
+    @ApiProperty({ enum: ['a', 'b'], isArray: true }) @cv.IsArray() tiers!: string[];
+    @ApiProperty({ type: 'integer' }) @cv.IsDefined() seats!: number | string;
+    @ApiProperty({ enum: ['a', 'b'] }) @cv.IsString() code!: string;
+    @ApiProperty({ type: 'integer' }) @cv.IsDefined() price!: number;
+  }
+  expect(await issuesOf(Plan, { tiers: ['c'], seats: 1.5, code: 'c', price: 1.5 })).toEqual([
+    'tiers.0: must be one of: "a", "b"',
+    'seats: must be an integer',
+  ]);
+});
+
 it('reads a type that is not defined yet as unknown', () => {
   const notYet = (): never => {
     throw new ReferenceError('Cannot access Later before initialization');

@@ -1,7 +1,6 @@
 import { getMetadataStorage } from 'class-validator';
-import { apiPropertyOf, documentedTypeOf, requestPropertiesOf } from './api-property.js';
+import { requestPropertiesOf } from './api-property.js';
 import { bareMember, membersOf, rulesIn } from './members.js';
-import { enumRule } from './rules.js';
 import { PARAM, type Class, type Member, type Metadata, type Settings } from './types.js';
 
 export interface Choice {
@@ -16,7 +15,7 @@ export function chooseMembers(type: Class, settings: Settings): Choice {
   const validated = membersOf(type);
   const documented = requestPropertiesOf(type)
     .filter((property) => !validated.some((member) => member.property === property))
-    .map((property) => documentedMember(type, property))
+    .map((property) => bareMember(type, property))
     .filter(({ isArgument }) => isArgument);
   // Beside validated fields, one without a rule is often a column that the server manages.
   const admitsDocumented =
@@ -40,9 +39,4 @@ function inGroups(
     // @Param does not keep it open: with its rules switched off, it would take anything.
     return metadata.length > 0 ? { ...member, metadata, rules: rulesIn(metadata, member.param) } : [];
   });
-}
-
-function documentedMember(type: Class, property: string): Member {
-  const { values } = documentedTypeOf(apiPropertyOf(type, property));
-  return { ...bareMember(type, property), rules: values?.length ? [enumRule(values)] : [] };
 }

@@ -29,6 +29,7 @@ const edition: Edition = {
   placeholderIn: ({ steady }) => steady,
   startsAsNull: ({ initial }) => initial === null,
   hintsOf: () => ({}),
+  documentedRulesOf: () => [],
   shapeOf(field) {
     const container = suggestedContainer(field, Boolean(field.api.isArray) || field.api.type === 'array');
     if (field.param?.type !== undefined) return { shape: declaredShape(field, container), isGuessed: false };

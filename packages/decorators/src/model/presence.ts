@@ -63,7 +63,7 @@ export function presenceOf(member: Member, declaredNullable: boolean, hints: Hin
     (listsNull ||
       skipsOnlyNull ||
       Object.values(param?.enum ?? {}).includes(null) ||
-      (declaredNullable && (skips(null) || rules.length === 0 || metadata.length === 0 || param !== undefined)) ||
+      (declaredNullable && (skips(null) || rules.length === 0 || param !== undefined)) ||
       (!!hints.mayBeNull && pipePassesNull));
 
   const judgesAbsent = !optional && !!hints.mayBeAbsent && isUpToRules;

@@ -52,7 +52,7 @@ function readField(type: Class, member: Member, found: Default, settings: Settin
   const isDeclaredNullable = edition.startsAsNull(found) || field.api.nullable === true;
   const presence = presenceOf(member, isDeclaredNullable, edition.hintsOf(field, shape, settings));
   const typed = { ...field, ...presence, ...wordsOf(field), ...transformOf(field, shape, edition), shape, isGuessed };
-  const rules = member.rules;
+  const rules = [...member.rules, ...edition.documentedRulesOf(typed)];
   const isRefused = (value: unknown): boolean =>
     value === null ? !presence.nullable : value !== undefined && breaksRules({ ...member, rules }, value);
   // A placeholder such as `name = ''` under @IsNotEmpty is no default: leaving the field out is refused.

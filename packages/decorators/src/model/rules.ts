@@ -47,6 +47,18 @@ export function enumRule(source: object): Rule {
   return { name: 'isIn', isBuiltIn: true, each: true, constraints: [values], test, message, sentence: message };
 }
 
+const mustBeInteger = (): string => 'must be an integer';
+
+export const INTEGER_RULE: Rule = {
+  name: 'isInt',
+  isBuiltIn: true,
+  each: true,
+  constraints: [],
+  test: Number.isInteger,
+  message: mustBeInteger,
+  sentence: mustBeInteger,
+};
+
 function common(metadata: Metadata, { name }: Constraint): Pick<Rule, 'name' | 'each' | 'constraints' | 'condition'> {
   return { name, each: metadata.each === true, constraints: metadata.constraints, condition: metadata.validateIf };
 }

@@ -1,4 +1,5 @@
 import { apiPropertyOf } from './api-property.js';
+import { documentedRulesOf } from './documented-rules.js';
 import { hintsOf } from './presence.js';
 import { textFormOf } from './query-text.js';
 import { shapeOf } from './shape.js';
@@ -12,6 +13,7 @@ const CURRENT: Edition = {
   startsAsNull: ({ constant }) => constant === null,
   shapeOf,
   hintsOf,
+  documentedRulesOf,
   textFormOf,
 };
 

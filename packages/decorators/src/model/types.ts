@@ -68,6 +68,7 @@ export interface Edition {
   /** Throws the developer's mistake. */
   shapeOf(field: Declaration): Typing;
   hintsOf(field: Declaration, shape: Shape, settings: Settings): Hints;
+  documentedRulesOf(field: TypedField): readonly Rule[];
   textFormOf(field: Declaration, shape: Shape): TextForm | undefined;
 }
 
