@@ -35,8 +35,10 @@ const reported = new WeakSet<StandardSchema>();
  * A Standard Schema, with JSON Schema, for a DTO. Its `validate` takes JSON and gives a fresh instance.
  * Throws when the type of a `@Param` field cannot be known, and warns once of anything that it had to guess.
  */
+export function schemaOf<Dto extends object>(type: new () => Dto, options?: SchemaOptions): StandardSchema<Dto>;
+// A signature of its own, so that `dtos.map(schemaOf)` compiles. That passes an index.
+export function schemaOf<Dto extends object>(type: new () => Dto): StandardSchema<Dto>;
 export function schemaOf<Dto extends object>(type: new () => Dto, options?: SchemaOptions): StandardSchema<Dto> {
-  // `dtos.map(schemaOf)` passes an index.
   const given = typeof options === 'number' ? {} : (options ?? {});
   checkOptions('schemaOf', given, RULES);
   const { groups, documentedFields }: SchemaOptions = given;
@@ -90,11 +92,19 @@ function createSchema(type: Class, settings: Settings): StandardSchema {
 }
 
 function earlierSchema(type: Class, settings: Settings): StandardSchema | undefined {
-  const textUnder = (one: Settings): string => canonicalJson(writeSchema(type, 'input', one, 'draft-2020-12'));
   try {
-    return textUnder(FORMAT_1) === textUnder(settings) ? undefined : schemaFor(type, FORMAT_1);
+    return summaryOf(type, FORMAT_1) === summaryOf(type, settings) ? undefined : schemaFor(type, FORMAT_1);
   } catch {
     // That version could not start with this class, so it stored no request for it.
     return undefined;
   }
+}
+
+/** The schema, and what else decides the input: a field of any type shows no `null`, and none shows its text form. */
+function summaryOf(type: Class, settings: Settings): string {
+  const fields = [...modelsFrom(type, 'input', settings).values()].flatMap((model) => model.fields);
+  return canonicalJson([
+    writeSchema(type, 'input', settings, 'draft-2020-12'),
+    fields.map(({ nullable, textForm }) => [nullable, Boolean(textForm), nullable && Boolean(textForm?.writesNull)]),
+  ]);
 }

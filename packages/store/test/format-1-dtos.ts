@@ -7,13 +7,14 @@ import { clerk, dtoTools, manager, type CALLS } from './fixtures/dto-app.js';
 const rows = readFileSync(new URL('fixtures/format-1-dtos.sql', import.meta.url), 'utf8');
 
 /** What the release would have given each handler, beside the amount. */
-const INPUTS: Record<keyof typeof CALLS, object> = {
+const INPUTS: Record<Exclude<keyof typeof CALLS, 'reread'>, object> = {
   nullable: { urgent: true },
   documented: { status: 'draft' },
   unvalidated: { memo: { text: 'none' } },
   allowed: { nick: 'Ada' },
   grouped: { sku: 'B-7', reason: 'r' },
   inherited: { note: 'n' },
+  computed: { name: 'n', ref: 'REF-2026-1', since: 5 },
 };
 
 export function opensDtoRequests(load: (moreRows: string) => Promise<Store>): void {
@@ -28,9 +29,14 @@ export function opensDtoRequests(load: (moreRows: string) => Promise<Store>): vo
     return { runtime, handled, requestOf };
   }
 
-  it("holds the fingerprint of none of today's schemas", async () => {
+  it("holds fingerprints that today's schemas no longer have", async () => {
     const specs = await (await open()).runtime.tools();
-    expect(specs.map((spec) => rows.includes(fingerprintOf(spec)))).toEqual(Object.keys(INPUTS).map(() => false));
+    expect(
+      specs
+        .filter((spec) => !rows.includes(fingerprintOf(spec)))
+        .map(({ name }) => name)
+        .sort(),
+    ).toEqual(Object.keys(INPUTS).sort());
   });
 
   it.each([
@@ -44,6 +50,13 @@ export function opensDtoRequests(load: (moreRows: string) => Promise<Store>): vo
       await runtime.resume(requestOf(name).sessionId);
     }
     expect(handled).toEqual(Object.values(INPUTS).map((input) => ({ amount, ...input })));
+  });
+
+  it('denies a request whose schema is the same, and whose arguments now give another input', async () => {
+    const { runtime, handled, requestOf } = await open();
+    await runtime.approvals.approve(requestOf('reread').id, { by: manager });
+    expect((await runtime.resume(requestOf('reread').sessionId)).calls[0]!.status).toBe('denied');
+    expect(handled).toEqual([]);
   });
 
   it('still checks an edit', async () => {
