@@ -11,12 +11,15 @@ import { ModuleRef, type ApplicationConfig, type ModulesContainer } from '@nestj
 import type { InstanceWrapper } from '@nestjs/core/injector/instance-wrapper.js';
 import type { Module } from '@nestjs/core/injector/module.js';
 import type { CallScope, Site } from './call-scope.js';
+import { routePathsOf, type RoutePaths } from './routes/route-paths.js';
 
 /** Something that a call needs from Nest. */
 export interface Dependency<Instance = object> {
   readonly name: string;
   /** The class by which the app asked for it, which an override leaves as it is. */
   readonly type: unknown;
+  /** The one instance that every call gets. Undefined if each call gets its own. */
+  readonly shared?: Instance | undefined;
   get(scope: CallScope): Promise<Instance>;
   /** Rejects if `get` cannot work. The message is written to follow the class's name. */
   verify(scope: CallScope): Promise<void>;
@@ -40,7 +43,7 @@ export function hasDependencies(type: Type): boolean {
 
 export function fromInstance(instance: object): Dependency {
   const type = instance.constructor as Type | undefined;
-  return { name: type?.name ?? 'Object', type, get: async () => instance, verify: async () => {} };
+  return { name: type?.name ?? 'Object', type, shared: instance, get: async () => instance, verify: async () => {} };
 }
 
 /** Finds classes among the app's modules. */
@@ -72,11 +75,18 @@ export class Container {
   localEnhancers(kind: EnhancerKind, { type, method }: Site, host: Module | undefined): Dependency[] {
     return [type, method]
       .flatMap((target) => (Reflect.getMetadata(ENHANCERS[kind].key, target) ?? []) as object[])
-      .map((enhancer) => {
-        if (typeof enhancer !== 'function') return fromInstance(enhancer);
-        const wrapper = host?.injectables.get(enhancer);
-        return wrapper ? this.provided(wrapper, enhancer) : this.find(enhancer as Type, host);
-      });
+      .map((enhancer) => this.enhancer(enhancer, host));
+  }
+
+  /** A guard, pipe or interceptor that a decorator in `host` names, as a class or as an instance. */
+  enhancer(enhancer: object, host: Module | undefined): Dependency {
+    if (typeof enhancer !== 'function') return fromInstance(enhancer);
+    const wrapper = host?.injectables.get(enhancer);
+    return wrapper ? this.provided(wrapper, enhancer) : this.find(enhancer as Type, host);
+  }
+
+  routePaths(site: Site, host: Module | undefined): RoutePaths | undefined {
+    return routePathsOf(site, host?.metatype, this.modules, this.config);
   }
 
   /** The provider of `type`, or else a new instance for each call, with what `host` can inject. */
@@ -97,6 +107,7 @@ export class Container {
     return {
       name: (type as Type | undefined)?.name || String(wrapper.name),
       type,
+      shared: isSingleton(wrapper) ? (wrapper.instance as object) : undefined,
       get: async (scope) =>
         isSingleton(wrapper) ? (wrapper.instance as object) : oncePerScope(scope, wrapper, resolve),
       verify: async () => {},
@@ -123,6 +134,16 @@ export class Container {
   private refOf(host: Module | undefined): ModuleRef {
     return (host?.providers.get(ModuleRef)?.instance as ModuleRef | undefined) ?? this.ownRef;
   }
+}
+
+/** In turn, because they may share scoped providers that are still being made. */
+export async function resolveAll<Instance = object>(
+  dependencies: readonly Dependency[],
+  scope: CallScope,
+): Promise<Instance[]> {
+  const instances: Instance[] = [];
+  for (const dependency of dependencies) instances.push((await dependency.get(scope)) as Instance);
+  return instances;
 }
 
 function oncePerScope(scope: CallScope, key: unknown, make: (scope: CallScope) => Promise<object>): Promise<object> {

@@ -3,7 +3,6 @@ import {
   bindingOf,
   collectTools,
   defineToolAt,
-  placeOf,
   toolkitOf,
   toolMethodsOf,
   TOOLS,
@@ -13,8 +12,11 @@ import {
 import type { Type } from '@nestjs/common';
 import type { InstanceWrapper } from '@nestjs/core/injector/instance-wrapper.js';
 import type { Module } from '@nestjs/core/injector/module.js';
-import type { CallScope, Site } from './call-scope.js';
+import type { Site } from './call-scope.js';
 import { fromInstance, isSingleton, type Container, type Dependency } from './container.js';
+import { describeMethodIn } from './describe-method.js';
+import { duplicateNames } from './duplicate-names.js';
+import type { Route } from './routes/route.js';
 import { siteOf } from './site-metadata.js';
 
 export interface FoundTool {
@@ -25,7 +27,15 @@ export interface FoundTool {
   /** The toolkit whose hooks go with it. */
   readonly toolkit?: ToolkitOptions;
   /** For a method, whose receiver depends on the call. Any other tool has a handler. */
-  readonly invoke?: (input: unknown, ctx: ToolContext, scope: CallScope) => Promise<unknown>;
+  readonly method?: FoundMethod;
+}
+
+export interface FoundMethod {
+  readonly member: string | symbol;
+  readonly receiver: Dependency;
+  /** Set if Nest's decorators say what its parameters get. Otherwise `argumentsFor` does. */
+  readonly route: Route | undefined;
+  readonly argumentsFor: (input: unknown, ctx: ToolContext) => unknown[];
 }
 
 interface Discovered {
@@ -45,7 +55,12 @@ export function discoverTools(container: Container, sources: unknown, agents: Ru
   const discovery = new Discovery(container, agents);
   for (const wrapper of container.wrappers()) discovery.addProvider(wrapper);
   discovery.addSource(sources, undefined);
-  return discovery;
+  discovery.addProvidedValues();
+  const { mistakes, repeated } = duplicateNames(discovery.found);
+  return {
+    found: discovery.found.filter((found) => !repeated.has(found)),
+    mistakes: [...discovery.mistakes, ...mistakes],
+  };
 }
 
 /** The tools of `sources` alone. */
@@ -61,6 +76,8 @@ class Discovery {
   /** Classes and instances, since one may be listed in `tools` and provided, or provided under two tokens. */
   private readonly seen = new Set<unknown>();
   private readonly providerOf = new Map<Type, InstanceWrapper>();
+  /** Providers whose class has no tools, though their value may be one. */
+  private readonly values: InstanceWrapper[] = [];
 
   constructor(
     private readonly container: Container,
@@ -72,7 +89,7 @@ class Discovery {
     // The token comes last: it still declares the tools when a test has replaced the provider with a bare mock.
     const types = [wrapper.inject ? undefined : wrapper.metatype, classOf(instance), wrapper.token].filter(isClass);
     const type = types.find(declaresTools);
-    if (!type) return;
+    if (!type) return void (isSingleton(wrapper) && this.values.push(wrapper));
     if (TOOLS in type) return this.addSource(type, wrapper.host);
     if (isSingleton(wrapper) && this.seen.has(instance)) return;
 
@@ -89,6 +106,20 @@ class Discovery {
     }
     if (isSingleton(wrapper)) return this.addSource(instance, wrapper.host);
     this.refuse(`${type.name} is scoped, and only an instance can list its tools. Put @Tool on its methods instead.`);
+  }
+
+  /**
+   * Toolkits and defined tools that are the value of a provider. They come last, because an app may provide one only to
+   * bind it, wrap it or list it in `tools`, and then it has been found under its name.
+   */
+  addProvidedValues(): void {
+    for (const { instance, host } of this.values) {
+      const sources = (Array.isArray(instance) ? instance : [instance]).filter(isProvidedTool);
+      const first = this.found.length;
+      for (const source of sources) this.addSource(source, host);
+      const added = this.found.splice(first);
+      this.found.push(...added.filter(({ tool }) => !this.found.some((other) => other.tool.name === tool.name)));
+    }
   }
 
   addSource(source: unknown, host: Module | undefined): void {
@@ -116,20 +147,20 @@ class Discovery {
   }
 
   private addMethods(type: Type, receiver: Dependency, host: Module | undefined): void {
-    const prototype = type.prototype as object;
-    for (const { member, place, options, argumentsFor } of toolMethodsOf(prototype, (work) =>
-      this.collectMistake(work),
-    )) {
-      const invoke: FoundTool['invoke'] = async (input, ctx, scope) => {
-        const instance = await receiver.get(scope);
-        const method: unknown = Reflect.get(instance, member);
-        if (typeof method === 'function') return Reflect.apply(method, instance, argumentsFor(input, ctx));
-        throw new TypeError(
-          `${placeOf(type, member)}: the provider that replaces ${type.name} lacks this method. Add it.`,
-        );
-      };
+    const routes = new Map<string | symbol, Route | undefined>();
+    const methods = toolMethodsOf(
+      type.prototype as object,
+      (work) => this.collectMistake(work),
+      (declared) => {
+        const { options, route } = describeMethodIn(this.container, host, type, declared);
+        routes.set(declared.member, route);
+        return options;
+      },
+    );
+    for (const { member, place, options, argumentsFor } of methods) {
+      const method = { member, receiver, route: routes.get(member), argumentsFor };
       this.collectMistake(() => {
-        this.found.push({ tool: defineToolAt(place, options), site: siteOf(place, type, member), host, invoke });
+        this.found.push({ tool: defineToolAt(place, options), site: siteOf(place, type, member), host, method });
       });
     }
   }
@@ -155,6 +186,16 @@ function siteOfTool(tool: DefinedTool, type: unknown): Site {
   return { place: `Tool "${tool.name}"`, type: DefinedTools, method };
 }
 
+/** A tool with no handler is a declaration for other code to bind. */
+function isProvidedTool(value: unknown): boolean {
+  // By own key: a provider may be a proxy that answers any property, or throws outside a request.
+  const keys = Object(value) === value ? Object.getOwnPropertySymbols(value) : [];
+  return (
+    keys.length > 0 &&
+    (keys.includes(TOOLS) ? !isClass(value) : typeof value === 'function' && !!bindingOf(value)?.handler)
+  );
+}
+
 function isBaseToolOrToolkit({ prototype }: Type): boolean {
   return prototype instanceof BaseTool || TOOLS in prototype;
 }
@@ -163,7 +204,7 @@ function isBaseToolOrToolkit({ prototype }: Type): boolean {
 function declaresTools(type: Type): boolean {
   if (isBaseToolOrToolkit(type)) return true;
   try {
-    return toolMethodsOf(type.prototype as object).length > 0;
+    return toolMethodsOf(type.prototype as object, undefined, ({ options }) => options).length > 0;
   } catch {
     return true;
   }

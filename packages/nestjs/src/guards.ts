@@ -1,15 +1,27 @@
 import { CountersignError } from '@countersign/core';
 import { messageOf } from '@countersign/core/internal';
+import { RateLimitError } from '@countersign/loop/internal';
 import { HttpStatus, type CanActivate, type Logger } from '@nestjs/common';
 import { isObservable, lastValueFrom } from 'rxjs';
 import type { CallScope, Site } from './call-scope.js';
 import type { Dependency } from './container.js';
 import { isClientError, isTryLater } from './http-errors.js';
+import { isThrottler, requestForThrottler } from './rate-limits.js';
 
 const fixFor = (name: string): string =>
-  'A tool call has request.user, and no headers, session or token. ' +
+  "A tool call has request.user, and no session, token or header but those of CountersignModule's request option. " +
   `If the guard only authenticates, pass skipGuards: [${name}] to CountersignModule, and refreshPrincipal to notice ` +
   'a user who has lost access. Otherwise branch on isToolCall(context) in the guard.';
+
+/** Why guards are being asked. */
+export interface Occasion {
+  /** A call is being made, and rate limits have not counted it yet. */
+  readonly counts?: boolean;
+  /** Where the request lacks its arguments: whether the guard that has just answered needed them to do so. */
+  readonly neededArguments?: (hasAllowed: boolean) => boolean;
+}
+
+type Answer = { readonly isAllowed: boolean; readonly wantsCredentials: boolean } | { readonly error: unknown };
 
 export class Guards {
   private readonly warned = new Set<string>();
@@ -25,40 +37,52 @@ export class Guards {
   }
 
   /** Asks each guard in turn, until one refuses. Rejects if one throws 408, 429, or anything but a 4xx. */
-  async allow(site: Site, guards: readonly Dependency[], scope: CallScope): Promise<boolean> {
+  async allow(site: Site, guards: readonly Dependency[], scope: CallScope, occasion: Occasion): Promise<boolean> {
     for (const guard of guards) {
       // A call with no principal has not been authenticated, so no guard is skipped for it.
       if (scope.principal && this.skipped.includes(guard.type)) continue;
-      if (!(await this.ask(guard, site, scope))) return false;
-      if (site.asOverridden && !(await this.ask(guard, site.asOverridden, scope))) return false;
+      const isLimit = isThrottler(guard.type);
+      if (isLimit && !occasion.counts) continue;
+      for (const shown of site.asOverridden && !isLimit ? [site, site.asOverridden] : [site]) {
+        const answer = await ask(guard, shown, scope);
+        // Later guards may rely on what this one would have put on the request. All of them judge the call itself.
+        if (occasion.neededArguments?.('isAllowed' in answer && answer.isAllowed)) return true;
+        if ('error' in answer) throw failureOf(guard, site, answer.error);
+        if (answer.isAllowed) continue;
+        if (scope.principal && answer.wantsCredentials) this.warnOnce(guard, site);
+        return false;
+      }
     }
     return true;
   }
 
-  private async ask(guard: Dependency, site: Site, scope: CallScope): Promise<boolean> {
-    const readsBefore = scope.credentialReads;
-    let isUnauthenticated = false;
-    try {
-      const answer = await ((await guard.get(scope)) as CanActivate).canActivate(scope.contextAt(site));
-      if (isObservable(answer) ? await lastValueFrom(answer) : answer) return true;
-    } catch (cause) {
-      if (!isClientError(cause)) {
-        const message = `${site.place}: the guard ${guard.name} threw "${messageOf(cause)}", so the tool is refused.`;
-        throw new Error(`${message} ${fixFor(guard.name)}`, { cause });
-      }
-      if (isTryLater(cause)) {
-        const message = `${site.place}: the guard ${guard.name} threw ${cause.getStatus()}, so the call cannot run now.`;
-        throw new Error(`${message} If the guard limits HTTP requests only, list it in skipGuards.`, { cause });
-      }
-      isUnauthenticated = cause.getStatus() === HttpStatus.UNAUTHORIZED;
-    }
-    const wantsCredentials = isUnauthenticated || scope.credentialReads > readsBefore;
-    if (scope.principal && wantsCredentials && !this.warned.has(guard.name)) {
-      this.warned.add(guard.name);
-      this.logger.warn(
-        `${site.place}: the guard ${guard.name} refused a caller as unauthenticated. ${fixFor(guard.name)}`,
-      );
-    }
-    return false;
+  private warnOnce({ name }: Dependency, { place }: Site): void {
+    if (this.warned.has(name)) return;
+    this.warned.add(name);
+    this.logger.warn(`${place}: the guard ${name} refused a caller as unauthenticated. ${fixFor(name)}`);
   }
+}
+
+async function ask(guard: Dependency, site: Site, scope: CallScope): Promise<Answer> {
+  const readsBefore = scope.credentialReads;
+  const context = scope.contextAt(site, isThrottler(guard.type) ? requestForThrottler(scope) : scope.request);
+  try {
+    const answer = await ((await guard.get(scope)) as CanActivate).canActivate(context);
+    const isAllowed = Boolean(isObservable(answer) ? await lastValueFrom(answer) : answer);
+    return { isAllowed, wantsCredentials: scope.credentialReads > readsBefore };
+  } catch (error) {
+    if (!isClientError(error) || isTryLater(error)) return { error };
+    const isUnauthenticated = error.getStatus() === HttpStatus.UNAUTHORIZED;
+    return { isAllowed: false, wantsCredentials: isUnauthenticated || scope.credentialReads > readsBefore };
+  }
+}
+
+function failureOf({ name, type }: Dependency, { place }: Site, cause: unknown): Error {
+  if (!isClientError(cause)) {
+    const message = `${place}: the guard ${name} threw "${messageOf(cause)}", so the tool is refused.`;
+    return new Error(`${message} ${fixFor(name)}`, { cause });
+  }
+  const message = `${place}: the guard ${name} threw ${cause.getStatus()}, so the call cannot run now.`;
+  if (isThrottler(type)) return new RateLimitError(message, { cause });
+  return new Error(`${message} If the guard limits HTTP requests only, list it in skipGuards.`, { cause });
 }

@@ -1,5 +1,5 @@
 import { cloneJson, type StandardResult, type ValidatedInput, type Validator } from '@countersign/core/internal';
-import { ValidationPipe, type PipeTransform, type Type } from '@nestjs/common';
+import { ValidationPipe, type ArgumentMetadata, type PipeTransform, type Type } from '@nestjs/common';
 import { isRefusal, messagesOf } from './http-errors.js';
 
 /** The tool's own validation. */
@@ -8,20 +8,24 @@ interface Validation {
   readonly dto: Type | undefined;
   /** Lets the runtime tell the DTO's defaults, which it keeps while a call waits, from what pipes fill in. */
   readonly onValidated: ((validated: ValidatedInput) => void) | undefined;
+  /** What pipes are told that the value is. */
+  readonly type: ArgumentMetadata['type'];
+  /** The arguments that the value holds, if it is one parameter of several. */
+  readonly fields?: readonly string[] | undefined;
 }
 
 const hasOwnTransform = (pipe: PipeTransform): boolean => pipe.transform !== ValidationPipe.prototype.transform;
 
 /**
- * Runs pipes as for a request's body, with the tool's own validation in the place of the first `ValidationPipe`, or
+ * Runs pipes on a whole DTO, with the tool's own validation in the place of the first `ValidationPipe`, or
  * last if there is none, so that the DTO's `@Transform`s apply once.
  */
 export async function runPipes(
   pipes: readonly PipeTransform[],
   json: unknown,
-  { validate, dto, onValidated }: Validation,
+  { validate, dto, onValidated, type, fields }: Validation,
 ): Promise<StandardResult<unknown>> {
-  if (!pipes.some(hasOwnTransform)) return validate(json);
+  if (!fields && !pipes.some(hasOwnTransform)) return validate(json);
 
   /** If the app's own pipe has built the DTO, that one is kept, and what it was built from must still be valid. */
   async function runValidation(from: unknown, built?: unknown): Promise<StandardResult<unknown>> {
@@ -29,7 +33,7 @@ export async function runPipes(
     const result = await validate(from);
     if (result.issues) return result;
     const input = built ?? result.value;
-    onValidated?.({ input, given, unpiped: result.value });
+    onValidated?.({ input, given, unpiped: result.value, fields });
     return { value: input };
   }
 
@@ -39,7 +43,8 @@ export async function runPipes(
     const isValidationPipe = pipe instanceof ValidationPipe;
     const before: unknown = isValidated ? undefined : cloneJson(result.value);
     // Told no class, a subclass of ValidationPipe does its own part and leaves the DTO alone.
-    if (hasOwnTransform(pipe)) result = await transform(pipe, result.value, isValidationPipe ? undefined : dto);
+    const metatype = (isValidationPipe ? undefined : dto) ?? Object;
+    if (hasOwnTransform(pipe)) result = await applyPipes([pipe], result.value, { type, metatype, data: undefined });
     if (result.issues) return result;
     const isBuilt: boolean = dto !== undefined && result.value instanceof dto;
     if (isValidated || !(isValidationPipe || isBuilt)) continue;
@@ -50,9 +55,16 @@ export async function runPipes(
   return isValidated ? result : runValidation(result.value);
 }
 
-async function transform(pipe: PipeTransform, value: unknown, dto: Type | undefined): Promise<StandardResult<unknown>> {
+/** Runs pipes as Nest does. A 4xx gives issues. */
+export async function applyPipes(
+  pipes: readonly PipeTransform[],
+  given: unknown,
+  metadata: ArgumentMetadata,
+): Promise<StandardResult<unknown>> {
   try {
-    return { value: await pipe.transform(value, { type: 'body', metatype: dto ?? Object, data: undefined }) };
+    let value = given;
+    for (const pipe of pipes) value = await pipe.transform(value, metadata);
+    return { value };
   } catch (error) {
     if (!isRefusal(error)) throw error;
     return { issues: messagesOf(error).map((message) => ({ message })) };

@@ -12,7 +12,7 @@ import { createRuntime, type RuntimeOptions, type ToolRuntime } from '@countersi
 import { CONTAINER, hostOf, type Container as ToolContainer } from '@countersign/loop/internal';
 import { Inject, Injectable, Logger } from '@nestjs/common';
 import { ApplicationConfig, ModuleRef, ModulesContainer } from '@nestjs/core';
-import { CallScopes } from './call-scope.js';
+import { CallScopes } from './call-scopes.js';
 import { Container } from './container.js';
 import { discoverTools, listTools } from './discover-tools.js';
 import { Guards } from './guards.js';
@@ -39,9 +39,9 @@ export class RuntimeHost {
     @Inject(ModuleRef) moduleRef: ModuleRef,
   ) {
     this.options = options ?? {};
-    const { worker, inbox, mcp, skipGuards = [], ...given } = this.options;
+    const { worker, inbox, mcp, request, skipGuards = [], ...given } = this.options;
     this.container = new Container(modules, config, moduleRef);
-    this.scopes = new CallScopes(moduleRef);
+    this.scopes = new CallScopes(moduleRef, request);
     this.guards = new Guards(skipGuards, this.logger);
     const runtimeOptions = {
       ...given,
@@ -49,8 +49,7 @@ export class RuntimeHost {
       onError: given.onError ?? ((error, context) => this.logError(error, context)),
       [CONTAINER]: {
         discover: () => this.discover(),
-        aroundCheck: ({ tool, principal, callId }, next) =>
-          this.scopes.run(this.scopes.open(tool, principal, callId), next),
+        aroundCheck: (check, next) => this.scopes.runCheck(check, next),
       },
     } satisfies RuntimeOptions & { [CONTAINER]: ToolContainer };
     this.runtime = createRuntime(runtimeOptions);
@@ -62,23 +61,34 @@ export class RuntimeHost {
     const mistakes = new Set<string>();
     for (const { spec, site, needs } of this.served.values()) {
       for (const { role, dependency } of needs) {
-        await dependency.verify(this.scopes.open(spec, undefined)).catch((error: unknown) => {
+        await dependency.verify(this.scopes.openBare(spec, undefined)).catch((error: unknown) => {
           mistakes.add(`- ${site.place}: its ${role} ${dependency.name} ${messageOf(error)}`);
         });
       }
     }
-    if (mistakes.size === 0) return;
+    if (mistakes.size === 0) return this.warnOfMissingContext();
     throw new CountersignError('invalid_setup', ['The runtime cannot start:', ...mistakes].join('\n'));
   }
 
+  /** By name, since nestjs-cls need not be installed. */
+  private warnOfMissingContext(): void {
+    if (this.options.context || !this.container.wrappers().some(({ name }) => name === 'ClsService')) return;
+    this.logger.warn(
+      'This app uses nestjs-cls, and CountersignModule has no context option. An approved call runs outside its ' +
+        "request, so a service that reads its tenant from ClsService would find none, and could read every tenant's rows. " +
+        'Pass context: (principal, next) => cls.runWith({ tenant: principal?.tenant }, next), ' +
+        'or context: (_, next) => next() if no tool needs it.',
+    );
+  }
+
   private discover(): ReturnType<ToolContainer['discover']> {
-    const { container, scopes, guards, options } = this;
+    const { container, scopes, guards, options, logger } = this;
     const handlers = { ...options.handlers };
     this.served = new Map();
     const serve = ({ found, mistakes }: ReturnType<typeof discoverTools>): ToolSource[] => {
       const byToolkit = new Map<ToolkitOptions | undefined, ToolSource[]>();
       for (const one of found) {
-        const served = serveTool(one, { container, scopes, guards, handlers });
+        const served = serveTool(one, { container, scopes, guards, handlers, logger });
         this.served.set(served.spec, served);
         byToolkit.set(one.toolkit, [...(byToolkit.get(one.toolkit) ?? []), served.tool]);
       }
@@ -107,11 +117,8 @@ export class RuntimeHost {
   private authorizeWith(own: Authorize | undefined): Authorize {
     // Passed on as it is, for the runtime to refuse.
     if (own !== undefined && typeof own !== 'function') return own;
-    return async (spec: ToolSpec, ctx) => {
-      const tool = this.served.get(spec)!;
-      const scope = this.scopes.current(spec, ctx.principal) ?? this.scopes.open(spec, ctx.principal);
-      return (await this.guards.allow(tool.site, tool.guards(), scope)) && (!own || own(spec, ctx));
-    };
+    return async (spec: ToolSpec, ctx) =>
+      (await this.served.get(spec)!.authorizer.allowsTool(ctx.principal)) && (!own || own(spec, ctx));
   }
 
   private logError(error: unknown, context: object): void {

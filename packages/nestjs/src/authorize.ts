@@ -1,0 +1,63 @@
+import type { JsonObject, Principal, ToolSpec } from '@countersign/core';
+import type { CallScope, Site } from './call-scope.js';
+import type { CallScopes, OpenCheck } from './call-scopes.js';
+import type { Dependency } from './container.js';
+import type { Guards } from './guards.js';
+import { fillRequest } from './routes/fill-request.js';
+import { hideArguments } from './routes/hide-arguments.js';
+import type { HttpRoute } from './routes/route.js';
+
+interface Guarded {
+  readonly spec: ToolSpec;
+  readonly site: Site;
+  readonly guards: () => Dependency[];
+}
+
+/** Asks one tool's guards. A route's are asked twice for a call: without its arguments, and then with them. */
+export class Authorizer {
+  constructor(
+    private readonly tool: Guarded,
+    private readonly route: HttpRoute | undefined,
+    private readonly services: { readonly scopes: CallScopes; readonly guards: Guards },
+  ) {}
+
+  /** Whether the caller may use the tool at all. It decides what is listed, and is a call's first check. */
+  async allowsTool(principal: Principal | undefined): Promise<boolean> {
+    const { route, tool, services } = this;
+    if (!route) return this.judge(principal, () => {});
+    const scope = await services.scopes.open(tool.spec, principal);
+    if (!scope) return false;
+    const neededArguments = hideArguments(scope.request, route);
+    return services.guards.allow(tool.site, tool.guards(), scope, { neededArguments });
+  }
+
+  allowsArguments(args: JsonObject, principal: Principal | undefined): Promise<boolean> {
+    return this.judge(principal, (scope) => fillRequest(scope.request, this.route!, args));
+  }
+
+  /** A new scope for a call that has passed its checks, if the guards still allow it. */
+  async reopen(principal: Principal | undefined, callId: string): Promise<CallScope | undefined> {
+    const { route, tool, services } = this;
+    const scope = await services.scopes.open(tool.spec, principal, callId);
+    if (scope && route) fillRequest(scope.request, route, {});
+    return scope && (await services.guards.allow(tool.site, tool.guards(), scope, {})) ? scope : undefined;
+  }
+
+  /** The rest of the check runs in the guards' scope, so that it sees what they have left on the request. */
+  private async judge(principal: Principal | undefined, prepare: (scope: CallScope) => void): Promise<boolean> {
+    const { spec, site, guards } = this.tool;
+    const check = this.services.scopes.current(spec, principal);
+    const scope = await this.services.scopes.open(spec, principal, check?.callId);
+    if (!scope) return false;
+    prepare(scope);
+    if (check) check.scope = scope;
+    return this.services.guards.allow(site, guards(), scope, { counts: takeCount(check) });
+  }
+}
+
+/** True once for each call, and never for a listing or a review. */
+function takeCount(check: OpenCheck | undefined): boolean {
+  if (check?.purpose !== 'call' || check.isCounted) return false;
+  check.isCounted = true;
+  return true;
+}

@@ -1,0 +1,63 @@
+import type { JsonSchema } from '@countersign/core';
+import type { ResolvedSchema } from '@countersign/core/internal';
+import type { InputPart, MethodParameter } from '@countersign/decorators/internal';
+import type { ExecutionContext } from '@nestjs/common';
+import type { PathForm } from './path-forms.js';
+
+/** The fields of a request that hold arguments. */
+export const SOURCES = ['params', 'query', 'body'] as const;
+
+export type Source = (typeof SOURCES)[number];
+
+/** Fields of the request that only the app can fill. */
+type AppField = 'headers' | 'session' | 'hosts' | 'ip' | 'cookies' | 'signedCookies';
+
+/** A parameter of a handler, with what its decorator says. */
+export interface RouteParameter extends MethodParameter {
+  readonly from: Source | AppField | 'request' | 'response' | 'custom' | 'context';
+  /** The decorator's first argument, such as the `id` of `@Param('id')`. */
+  readonly data?: unknown;
+  /** Classes or instances. */
+  readonly pipes: readonly object[];
+  /** Nest 12's `schema` option. */
+  readonly schema?: unknown;
+  readonly factory?: ((data: unknown, context: ExecutionContext) => unknown) | undefined;
+}
+
+/** The arguments that one parameter takes, or one parameter of the path that the handler leaves to its guards. */
+export interface RoutePart extends InputPart {
+  readonly source: Source;
+  readonly parameter: RouteParameter | undefined;
+  /** Set unless the part's fields are those of a DTO. With no `key`, the argument is the whole of its source. */
+  readonly field?: { readonly name: string; readonly key: string | undefined };
+  /** The same DTO as the route's other `ValidationPipe`s read it. */
+  readonly otherReadings?: readonly ResolvedSchema[];
+}
+
+export interface Endpoint {
+  readonly method: string;
+  readonly forms: readonly PathForm[];
+}
+
+/** A method whose parameters Nest fills, as a tool. */
+export interface Route {
+  /** Undefined for a method that has parameter decorators and is no route. Its guards get an empty request. */
+  readonly endpoint: Endpoint | undefined;
+  readonly parameters: readonly RouteParameter[];
+  readonly parts: readonly RoutePart[];
+  readonly json: JsonSchema;
+  /** It takes one input and the context, as any tool does. Such a route runs without its path parameters too. */
+  readonly takesOneInput: boolean;
+  /** How the first release read it, for the requests that it stored. */
+  readonly earlier?: Route | undefined;
+}
+
+export type HttpRoute = Route & { readonly endpoint: Endpoint };
+
+export const isHttp = (route: Route | undefined): route is HttpRoute => route?.endpoint !== undefined;
+
+export const isSource = (from: string): from is Source => SOURCES.includes(from as Source);
+
+/** The one part whose value is the tool's input. Any other route has a flat input that is made from its parts. */
+export const solePartOf = ({ parts }: Route): RoutePart | undefined =>
+  parts.length === 1 && !parts[0]!.field ? parts[0] : undefined;
