@@ -52,11 +52,11 @@ export function opensDtoRequests(load: (moreRows: string) => Promise<Store>): vo
     expect(handled).toEqual(Object.values(INPUTS).map((input) => ({ amount, ...input })));
   });
 
-  it('denies a request whose schema is the same, and whose arguments now give another input', async () => {
+  it('runs a request as it was approved, where the schema is the same and the input would differ', async () => {
     const { runtime, handled, requestOf } = await open();
     await runtime.approvals.approve(requestOf('reread').id, { by: manager });
-    expect((await runtime.resume(requestOf('reread').sessionId)).calls[0]!.status).toBe('denied');
-    expect(handled).toEqual([]);
+    expect((await runtime.resume(requestOf('reread').sessionId)).calls[0]!.status).toBe('ok');
+    expect(handled).toEqual([{ amount: 600, rush: false }]);
   });
 
   it('still checks an edit', async () => {

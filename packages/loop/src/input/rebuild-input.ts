@@ -10,6 +10,18 @@ type Rebuilt = { readonly input: unknown } | { readonly problem: string };
 export async function rebuildInput(
   tool: BoundTool,
   pinned: PinnedInput,
+  options: Omit<InputOptions, 'repair'>,
+): Promise<Rebuilt> {
+  const rebuilt = await rebuildWith(tool, pinned, options);
+  // One fingerprint may stand for two readings. Either must give exactly the input that was approved.
+  if ('input' in rebuilt || tool.earlier?.fingerprint !== tool.fingerprint) return rebuilt;
+  const earlier = await rebuildWith(tool.earlier, pinned, options);
+  return 'input' in earlier ? earlier : rebuilt;
+}
+
+async function rebuildWith(
+  tool: BoundTool,
+  pinned: PinnedInput,
   { limits, views }: Omit<InputOptions, 'repair'>,
 ): Promise<Rebuilt> {
   const read = await readInput(tool, pinned.arguments, { limits, views, repair: false }, pinned.defaults);
