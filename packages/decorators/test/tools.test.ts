@@ -173,7 +173,7 @@ describe('a misplaced decorator', () => {
     [Approval(), [Desk, ...method.slice(1)], /Desk\.pay: @Approval cannot guard this static member/],
     [Tool(), [Desk.prototype, 'pay', { get: () => 1 }], /Desk\.pay: this accessor cannot be a tool/],
     [Tool({ handler: () => 1 } as object), method, /Remove "handler"/],
-    [Param(), [Desk.prototype, 'pay', 0], /Desk\.pay: @Param .* not this parameter/],
+    [Param(), [Desk, undefined, 0], /Desk: @Param .* not this parameter/],
     [Param({ optinal: true } as object), field, /Desk\.pay: @Param: there is no option "optinal"/],
     [Param({ enum: [] }), field, /enum must be a list or an enum/],
   ])('fails where it is written (%#)', (decorator, site, message) => {

@@ -143,7 +143,7 @@ describe('discovery', () => {
       @Tool() byId(@Nest.Param('id') _input: RefundDto) {}
     }
     await expect(boot({ providers: [Wrong], options: { agents: { a: { tools: ['gone'] } } } })).rejects.toThrow(
-      /Wrong.unguarded: @Approval has no effect[^]*Wrong.byId: Nest's parameter[^]*no tool "gone"/,
+      /Wrong.unguarded: @Approval has no effect[^]*Wrong.byId: parameter 1 has one of Nest's[^]*no tool "gone"/,
     );
   });
 

@@ -22,7 +22,7 @@ import {
   shapeOfType,
   type TypeSource,
 } from './type-sources.js';
-import type { Class, Container, Declaration, Shape, Typing } from './types.js';
+import { MAY_BE_ANY, type Class, type Container, type Declaration, type Shape, type Typing } from './types.js';
 
 /**
  * Each is asked only when those before it are silent. Rules come before declarations, because they are what is
@@ -45,7 +45,7 @@ export function shapeOf(field: Declaration): Typing {
   if (field.param?.type !== undefined) return { shape: declaredShape(field, container), isGuessed: false };
   const known = firstAnswer(SOURCES, field, container);
   // A DTO written for HTTP has to start as it is. One who writes @Param is writing for a model, and can say the type.
-  if (!known && field.param) throw new TypeError(whyUnknown(field, container));
+  if (!known && field.param && !(MAY_BE_ANY in field.owner)) throw new TypeError(whyUnknown(field, container));
   let item: Shape = known ?? { kind: hasDecorator(field, ValidationTypes.NESTED_VALIDATION) ? 'object' : 'any' };
   for (let lists = container ? innerListsOf(field) : 0; lists > 0; lists--) item = { kind: 'array', item };
   return { shape: container ? { kind: container, item } : item, isGuessed: !known };

@@ -12,6 +12,9 @@ export type Metadata = Parameters<MetadataStorage['addValidationMetadata']>[0];
 /** The `type` of the metadata that `@Param` stores. class-validator passes over types that it does not know. */
 export const PARAM = 'countersignParam';
 
+/** On a class that stands for a route's parameter. Its `@Param` is ours, so a type that is not known is no mistake. */
+export const MAY_BE_ANY = Symbol.for('countersign.mayBeAny');
+
 /** On a member of a union whose class has no field for the discriminator: the discriminator's name. */
 export const DISCRIMINATOR = Symbol.for('countersign.discriminator');
 

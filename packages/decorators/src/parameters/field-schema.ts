@@ -1,6 +1,5 @@
 import { resolveSchema, type ResolvedSchema } from '@countersign/core/internal';
-import { Allow } from 'class-validator';
-import type { Class, DtoOptions } from '../model/types.js';
+import { MAY_BE_ANY, type Class, type DtoOptions } from '../model/types.js';
 import { Param } from '../param.js';
 import { dtoSchema } from '../schema-of.js';
 import type { MethodParameter } from './parameters-of.js';
@@ -18,7 +17,7 @@ export function fieldClass(place: string, { name, type, options, mayBeAny }: Fie
   if (type !== undefined) Reflect.defineMetadata('design:type', type, holder.prototype, name);
   const { name: _, ...ofField } = options ?? {};
   Param(ofField)(holder.prototype, name);
-  if (mayBeAny) Allow()(holder.prototype, name);
+  if (mayBeAny) Object.defineProperty(holder, MAY_BE_ANY, { value: true });
   return holder;
 }
 

@@ -1,4 +1,4 @@
-import { canonicalJson, fieldNamesOf, type DeclaredMethod } from '@countersign/core/internal';
+import { fieldNamesOf, type DeclaredMethod } from '@countersign/core/internal';
 import {
   canJoin,
   dtoOptionsOf,
@@ -153,6 +153,6 @@ const pathFirst = (a: RoutePart, b: RoutePart): number => Number(b.source === 'p
 function earlierOf(route: Route, own: readonly RoutePart[], { inputAt }: OneInput): Route | undefined {
   const part = own.find(({ parameter }) => parameter?.index === inputAt)!;
   const schema = part.schema.earlier ?? part.schema;
-  if (canonicalJson(schema.json) === canonicalJson(route.json) && route.parts.length === 1) return undefined;
+  if (schema === part.schema && route.parts.length === 1) return undefined;
   return { ...route, parts: [{ ...part, schema, otherReadings: [] }], json: schema.json };
 }
