@@ -12,8 +12,8 @@ export const SCHEMA: unique symbol = Symbol.for('countersign.schema');
 export const CONSTRAINTS: unique symbol = Symbol.for('countersign.constraints');
 
 /**
- * On the Standard Schema of a DTO: a method that gives the schema that format 1 read from the same class, if it read
- * another. Requests that were made with that one are still checked by it.
+ * On the Standard Schema of a DTO: a method that gives the schema as it was read before, without `countersign types` or
+ * by format 1. That one may name another in turn. A request is still checked by the one that it was made with.
  */
 export const EARLIER: unique symbol = Symbol.for('countersign.earlierSchema');
 

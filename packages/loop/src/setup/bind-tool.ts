@@ -11,6 +11,7 @@ import {
   type ApprovalLayer,
   type ArgumentReader,
   type Binding,
+  type ResolvedSchema,
   type Validator,
 } from '@countersign/core/internal';
 import type { ApproverRef } from '../log/log-event.js';
@@ -36,14 +37,14 @@ export interface BoundTool {
   readonly expiresInMs: number | undefined;
   readonly fingerprint: string;
   readonly hasSensitive: boolean;
-  /** The same tool, with its input as an earlier version of Countersign read it. */
+  /** The same tool, with its input as it was read before: without `countersign types`, or by an earlier version. */
   readonly earlier?: BoundTool;
 }
 
 /** The tool as it was when a call was pinned with `fingerprint`, where an upgrade has changed its schema since. */
 export function asPinned(tool: BoundTool | undefined, fingerprint: string | undefined): BoundTool | undefined {
-  const earlier = tool?.earlier;
-  return earlier && fingerprint === earlier.fingerprint && fingerprint !== tool.fingerprint ? earlier : tool;
+  for (let one = tool; one; one = one.earlier) if (one.fingerprint === fingerprint) return one;
+  return tool;
 }
 
 export function ownEntry<T>(record: Readonly<Record<string, T>> | undefined, key: string): T | undefined {
@@ -99,8 +100,14 @@ export function bindTool(tool: DefinedTool, options: RuntimeOptions, mistakes: s
     fingerprint: fingerprintOf(spec),
     hasSensitive: spec.sensitive !== undefined || JSON.stringify(spec.inputSchema).includes('"x-sensitive":true'),
   };
-  const { earlier } = input;
-  if (!earlier) return bound;
-  const read = compile('inputSchema', () => createArgumentReader(earlier));
-  return { ...bound, earlier: { ...bound, read, fingerprint: fingerprintOf({ ...spec, inputSchema: earlier.json }) } };
+  return withEarlier(bound, input.earlier);
+}
+
+function withEarlier(tool: BoundTool, input: ResolvedSchema | undefined): BoundTool {
+  if (!input) return tool;
+  // Compiled on first use, since few tools have a request that is this old.
+  let reader: ArgumentReader | undefined;
+  const read: ArgumentReader = (text, options) => (reader ??= createArgumentReader(input))(text, options);
+  const fingerprint = fingerprintOf({ ...tool.spec, inputSchema: input.json });
+  return { ...tool, earlier: withEarlier({ ...tool, read, fingerprint }, input.earlier) };
 }
