@@ -8,6 +8,7 @@ provideClassSupport({ fieldsOf: (instance) => flatFieldsOf(instance) ?? fieldsOf
 
 export { ToolContext } from '@countersign/core';
 export { Approval } from './approval.js';
+export { loadTypes } from './compiled/load-types.js';
 export type { ParamOptions, ParamType } from './model/types.js';
 export { Param, Param as ToolParam } from './param.js';
 export type { ParameterOptions } from './parameters/parameters-of.js';

@@ -4,6 +4,7 @@ import './index.js';
 export { fieldClass, fieldSchema, type FieldParameter } from './parameters/field-schema.js';
 export { flatten } from './parameters/flat-input.js';
 export { argumentsOf, canJoin, joinSchemas, type InputPart } from './parameters/join-schemas.js';
+export { isPlainInput, objectSchema } from './parameters/object-schema.js';
 export {
   isContext,
   isErased,
@@ -16,3 +17,12 @@ export { completeOptions, dtoOptionsOf, inputSchemaOf, isDto } from './tool-opti
 export type { DtoOptions } from './model/types.js';
 export { dtoSchema } from './schema-of.js';
 export { notesOf, warnOnce } from './schema/report.js';
+export type {
+  FORMAT,
+  Mention,
+  TypeSchema,
+  WrittenClass,
+  WrittenField,
+  WrittenParameter,
+  WrittenValue,
+} from './compiled/format.js';

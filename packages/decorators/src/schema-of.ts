@@ -8,9 +8,10 @@ import {
   type Constraints,
   type OptionRules,
 } from '@countersign/core/internal';
+import { hasLoadedTypes } from './compiled/registry.js';
 import { FORMAT_1 } from './model/format-1.js';
 import { modelsFrom } from './model/model.js';
-import { createCaches, settingsOf } from './model/settings.js';
+import { createCaches, settingsOf, withoutCompiled } from './model/settings.js';
 import type { Class, DtoOptions, Settings } from './model/types.js';
 import { warnOnce } from './schema/report.js';
 import { writeSchema } from './schema/write-schema.js';
@@ -93,9 +94,11 @@ function createSchema(type: Class, settings: Settings): StandardSchema {
 
 function earlierSchema(type: Class, settings: Settings): StandardSchema | undefined {
   try {
+    // Even if it is the same, so that the parameters of one method all go back by the same step.
+    if (settings.edition.fieldTypesOf && hasLoadedTypes()) return schemaFor(type, withoutCompiled(settings));
     return summaryOf(type, FORMAT_1) === summaryOf(type, settings) ? undefined : schemaFor(type, FORMAT_1);
   } catch {
-    // That version could not start with this class, so it stored no request for it.
+    // Read that way, the class could not start, so no request was stored for it.
     return undefined;
   }
 }

@@ -1,6 +1,7 @@
 import { ToolContext } from '@countersign/core';
-import type { DeclaredMethod } from '@countersign/core/internal';
+import { RESOLVED, type DeclaredMethod } from '@countersign/core/internal';
 import type { DtoOptions } from './model/types.js';
+import { isPlainInput, objectSchema } from './parameters/object-schema.js';
 import { isContext, isErased, parametersOf } from './parameters/parameters-of.js';
 import { describePositional } from './parameters/positional.js';
 import { completeOptions, dtoOptionsOf, isDto, type Options } from './tool-options.js';
@@ -33,7 +34,7 @@ export function describeMethod(declared: DeclaredMethod, inherited: DtoOptions =
     parameters.some((one) => one.options) || parameters.filter(({ type }) => isInput(type)).length > 1;
   if (isPositional)
     return completeOptions({ ...options, ...describePositional(declared, parameters, dtoOptions) }, String(member));
-  const shape = oneInputOf(declared);
+  const shape = oneInputOf(declared, inherited);
   if (typeof shape === 'string') throw new TypeError(`${place}: ${shape}`);
   return {
     ...completeOptions({ ...options, inputSchema: shape.source }, String(member), dtoOptions),
@@ -52,12 +53,13 @@ export function needsNest({ prototype, member }: DeclaredMethod): boolean {
 }
 
 /** How a method takes one input, or why it does not. */
-export function oneInputOf(declared: DeclaredMethod): OneInput | string {
+export function oneInputOf(declared: DeclaredMethod, inherited: DtoOptions = {}): OneInput | string {
   const types = parameterTypesOf(declared);
   if (!types) {
     return (
       'the compiler recorded no parameter types (tsx and esbuild never do). ' +
-      'Add @Tool({ inputSchema: YourDto }) and take (input, ctx), or compile with "emitDecoratorMetadata".'
+      'Add @Tool({ inputSchema: YourDto }) and take (input, ctx), compile with "emitDecoratorMetadata", ' +
+      'or run "countersign types".'
     );
   }
   const inputAt = types.findIndex((type) => !isContext(type));
@@ -72,9 +74,15 @@ export function oneInputOf(declared: DeclaredMethod): OneInput | string {
   const type = types[inputAt];
   if (inputSchema !== undefined || isDto(type) || (typeof type === 'function' && '~standard' in type))
     return { inputAt, takesContext, source: inputSchema ?? type };
+  const parameter = parametersOf(declared.prototype, declared.member)![inputAt]!;
+  if (isPlainInput(parameter)) {
+    const schema = objectSchema(declared.place, parameter, dtoOptionsOf(declared.options, inherited));
+    return { inputAt, takesContext, source: { [RESOLVED]: schema } };
+  }
+  if (parameter.compiled?.fault) return `"countersign types" cannot describe the input: ${parameter.compiled.fault}`;
   return isErased(type)
     ? 'cannot tell the type of the input, which is an interface, a union or imported with "import type". ' +
-        'Use a DTO class, or add @Tool({ inputSchema }).'
+        'Use a DTO class, or add @Tool({ inputSchema }). "countersign types" can describe an interface.'
     : `a tool's input must be an object, not ${(type as () => void).name}. ` +
         'Add @Param({ name }) to the parameter, or make it a field of a DTO class.';
 }

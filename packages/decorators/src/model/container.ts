@@ -6,7 +6,7 @@ import type { Container, Declaration, Rule } from './types.js';
 const CONTAINERS: readonly Container[] = ['array', 'set', 'map'];
 
 const wantsList = (rule: Rule): boolean => builtInOf(rule)?.implies === 'array';
-const refusesList = (rule: Rule): boolean =>
+export const refusesList = (rule: Rule): boolean =>
   !wantsList(rule) && Boolean(builtInOf(rule)?.implies ?? builtInOf(rule)?.values);
 
 /** The container that the compiler recorded; failing that, a list if `isDocumentedList` or a decorator suggests one. */

@@ -10,8 +10,11 @@ export function documentedRulesOf(field: TypedField): Rule[] {
   if (item.kind !== 'scalar' || param?.type !== undefined) return [];
   // These rules would be shown a converted value, or a missing one that the field's own rules may pass.
   if (field.transform || field.conditional || field.leftToRules.length > 0) return [];
+  // As it was recorded: a type that `countersign types` has restored must not take a rule away.
+  const design: unknown = Reflect.getMetadata('design:type', field.owner.prototype as object, field.property);
   const hasOwnType =
-    metadata.length > 0 && [fromTypeDecorator, fromRules, fromReflection].some((source) => source(field, container));
+    metadata.length > 0 &&
+    [fromTypeDecorator, fromRules, fromReflection].some((source) => source({ ...field, design }, container));
   if (hasOwnType) return [];
   const { type, values } = documentedTypeOf(api);
   if (values?.length) return [enumRule(values)];

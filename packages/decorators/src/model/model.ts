@@ -1,8 +1,9 @@
+import { dtosIn } from './inner-shapes.js';
 import { membersOf } from './members.js';
 import { readInput } from './read-input.js';
 import { readOutput } from './read-output.js';
 import { createCaches } from './settings.js';
-import type { Class, DtoShape, Member, Model, Settings, Shape, Side } from './types.js';
+import type { Class, Member, Model, Settings, Side } from './types.js';
 
 interface Cached {
   readonly model: Model;
@@ -45,10 +46,4 @@ export function modelsFrom(
     modelsFrom(nested.type, side, settings, found);
   }
   return found;
-}
-
-export function dtosIn(shape: Shape): readonly DtoShape[] {
-  if ('item' in shape) return dtosIn(shape.item);
-  if (shape.kind === 'union') return shape.members;
-  return shape.kind === 'dto' ? [shape] : [];
 }

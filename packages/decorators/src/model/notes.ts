@@ -1,7 +1,8 @@
 // Where a class is read less exactly than it was written, or otherwise than `ValidationPipe` reads it.
 import { documentedTypeOf } from './api-property.js';
+import { dtosIn } from './inner-shapes.js';
 import { lineageOf, membersOf, metadataOf } from './members.js';
-import { dtosIn, modelOf } from './model.js';
+import { modelOf } from './model.js';
 import { hasRules, mayHideNull } from './presence.js';
 import { rejectsSamples } from './query-text.js';
 import { builtInOf, nativeName, shapeOfRecorded } from './type-sources.js';
@@ -65,6 +66,7 @@ const propertiesOf = (members: readonly { property: string }[]): string[] => mem
 /** `Item | null` and `Item[] | null` are both recorded as Object, and `@Type(() => Item)` suits both. */
 function mayBeList(field: Field): boolean {
   const { shape, design, param, rules, api } = field;
+  if (field.compiled?.schema) return false;
   if (shape.kind !== 'dto' || nativeName(design) !== 'object' || param?.type !== undefined) return false;
   const isSettled = rules.some((rule) => builtInOf(rule)?.implies === 'object' || rule.name === 'isInstance');
   const { type } = documentedTypeOf(api);

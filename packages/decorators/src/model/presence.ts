@@ -16,22 +16,28 @@ const PRESENT_VALUES = ['', 'text', 0, 1, false, true, [], {}];
 
 /** What Swagger, the compiler and the pipe's options add to a field's own decorators. */
 export function hintsOf(field: Declaration, shape: Shape, { skipsUndefined, skipsNull }: Settings): Hints {
-  const { api, metadata, param } = field;
+  const { api, metadata, param, compiled } = field;
   // class-validator checks @IsDefined whatever it is told to skip.
   const isSkippable = metadata.some(({ type }) => type !== PARAM) && !hasDecorator(field, ValidationTypes.IS_DEFINED);
   const skip: Condition = (_, value) => !(value === undefined ? skipsUndefined : value === null && skipsNull);
   // A free-form object is recorded as Object with or without `| null`, so there it is no sign.
   const looksNullable = mayHideNull(field) && shape.kind !== 'object';
   return {
-    mayBeAbsent: api.required === false && param?.optional !== false,
-    mayBeNull: api.nullable === true || looksNullable || shape.kind === 'any',
+    mayBeAbsent: (api.required === false || compiled?.optional === true) && param?.optional !== false,
+    mayBeNull: api.nullable === true || compiled?.nullable === true || looksNullable || shape.kind === 'any',
     condition: isSkippable && (skipsUndefined || skipsNull) ? skip : undefined,
   };
 }
 
 /** `string | null` is recorded as Object. So is `page = 1`, where null must not replace the default. */
-export const mayHideNull = ({ design, initial, api }: Declaration): boolean =>
-  nativeName(design) === 'object' && initial === undefined && api.nullable !== false;
+export const mayHideNull = ({ design, initial, api, compiled }: Declaration): boolean =>
+  !compiled && nativeName(design) === 'object' && initial === undefined && api.nullable !== false;
+
+/** `| null` in the type. It is not said for a model, so unlike Swagger's `nullable` it never lifts a rule. */
+export function compilerAllowsNull(field: Declaration): boolean {
+  const wouldLiftRule = hasDecorator(field, ValidationTypes.NESTED_VALIDATION) || (hasRules(field) && !!field.param);
+  return field.compiled?.nullable === true && !wouldLiftRule;
+}
 
 /** Works out from `@IsOptional`, `@ValidateIf` and `@Param` whether a member may be absent or null. */
 export function presenceOf(member: Member, declaredNullable: boolean, hints: Hints = {}): Presence {

@@ -1,9 +1,10 @@
 import { messageOf } from '@countersign/core/internal';
+import type { CompiledType } from '../compiled/format.js';
 import { recordAdmitted } from './admitted.js';
 import { chooseMembers } from './choose-members.js';
 import { declarationOf, wordsOf } from './declaration.js';
 import { defaultsOf } from './defaults.js';
-import { presenceOf } from './presence.js';
+import { compilerAllowsNull, presenceOf } from './presence.js';
 import { transformOf } from './transform.js';
 import type { Class, Default, Field, Member, Model, Settings } from './types.js';
 
@@ -11,12 +12,14 @@ import type { Class, Default, Field, Member, Model, Settings } from './types.js'
 export function readInput(type: Class, settings: Settings): Model {
   const { members, documented, admitsDocumented } = chooseMembers(type, settings);
   const defaultOf = defaultsOf(type);
+  const compiledOf = settings.edition.fieldTypesOf?.(type);
   const mistakes: string[] = [];
   const fields: Field[] = [];
   for (const member of members) {
     try {
       checkMember(member, fields);
-      if (member.isArgument) fields.push(readField(type, member, defaultOf(member.property), settings));
+      if (!member.isArgument) continue;
+      fields.push(readField(type, member, defaultOf(member.property), compiledOf?.(member.property), settings));
     } catch (error) {
       mistakes.push(`${type.name}.${member.property}: ${messageOf(error)}`);
     }
@@ -44,12 +47,18 @@ function checkMember({ isArgument, param, name }: Member, earlier: readonly Fiel
   }
 }
 
-function readField(type: Class, member: Member, found: Default, settings: Settings): Field {
+function readField(
+  type: Class,
+  member: Member,
+  found: Default,
+  compiled: CompiledType | undefined,
+  settings: Settings,
+): Field {
   const { initial, constant } = found;
   const { edition } = settings;
-  const field = declarationOf(type, member, { side: 'input', initial, edition });
+  const field = declarationOf(type, member, { side: 'input', initial, edition, compiled });
   const { shape, isGuessed } = edition.shapeOf(field);
-  const isDeclaredNullable = edition.startsAsNull(found) || field.api.nullable === true;
+  const isDeclaredNullable = edition.startsAsNull(found) || field.api.nullable === true || compilerAllowsNull(field);
   const presence = presenceOf(member, isDeclaredNullable, edition.hintsOf(field, shape, settings));
   const typed = { ...field, ...presence, ...wordsOf(field), ...transformOf(field, shape, edition), shape, isGuessed };
   const rules = [...member.rules, ...edition.documentedRulesOf(typed)];

@@ -1,3 +1,4 @@
+import { fieldTypesOf } from '../compiled/field-types.js';
 import { apiPropertyOf } from './api-property.js';
 import { documentedRulesOf } from './documented-rules.js';
 import { hintsOf } from './presence.js';
@@ -5,7 +6,7 @@ import { textFormOf } from './query-text.js';
 import { shapeOf } from './shape.js';
 import type { DtoOptions, Edition, Settings } from './types.js';
 
-const CURRENT: Edition = {
+const REFLECTED: Edition = {
   readsUnvalidatedClasses: true,
   apiPropertyOf,
   // A computed default may break a rule, or be null, at one hour and not at the next.
@@ -17,7 +18,10 @@ const CURRENT: Edition = {
   textFormOf,
 };
 
+const CURRENT: Edition = { ...REFLECTED, fieldTypesOf };
+
 const known = new Map<string, Settings>();
+const reflected = new WeakMap<Settings, Settings>();
 
 /** The same object for options that mean the same, so that it can be the key of a cache. */
 export function settingsOf(given: DtoOptions = {}): Settings {
@@ -32,6 +36,12 @@ export function settingsOf(given: DtoOptions = {}): Settings {
   const key = JSON.stringify(options);
   if (!known.has(key)) known.set(key, { ...options, edition: CURRENT });
   return known.get(key)!;
+}
+
+/** The same options, as they read a class without `countersign types`. */
+export function withoutCompiled(settings: Settings): Settings {
+  if (!reflected.has(settings)) reflected.set(settings, { ...settings, edition: REFLECTED });
+  return reflected.get(settings)!;
 }
 
 /** Gives a separate cache, by class, for each settings. */

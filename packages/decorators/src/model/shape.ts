@@ -1,7 +1,10 @@
 import { isObject } from '@countersign/core/internal';
 import { ValidationTypes } from 'class-validator';
+import { compiledShapeOf } from '../compiled/compiled-shape.js';
+import { beforeTransform, narrowShape } from '../compiled/narrow-shape.js';
 import { documentedTypeOf } from './api-property.js';
-import { containerOf, innerListsOf } from './container.js';
+import { containerOf, innerListsOf, refusesList } from './container.js';
+import { leafOf } from './inner-shapes.js';
 import { answerOf } from './probe-transform.js';
 import { transformsOf } from './transformer-metadata.js';
 import {
@@ -35,20 +38,36 @@ const SOURCES: readonly TypeSource[] = [
   unlessRefused(unlessAboutText(fromSwagger)),
   fromLooseRules,
   fromDocumentedClass,
-  fromDefault,
+  unlessCompiled(fromDefault),
   fromAllow,
 ];
 
 /** The shape of a field. Throws the developer's mistake, without its place. */
 export function shapeOf(field: Declaration): Typing {
   const container = containerOf(field);
+  const decorated = decoratedShape(field, container);
+  const typing = withCompiled(field, container, decorated);
+  // A DTO written for HTTP has to start as it is. One who writes @Param is writing for a model, and can say the type.
+  if (typing.isGuessed && field.param && !(MAY_BE_ANY in field.owner))
+    throw new TypeError(whyUnknown(field, container));
+  return typing;
+}
+
+function decoratedShape(field: Declaration, container: Container | undefined): Typing {
   if (field.param?.type !== undefined) return { shape: declaredShape(field, container), isGuessed: false };
   const known = firstAnswer(SOURCES, field, container);
-  // A DTO written for HTTP has to start as it is. One who writes @Param is writing for a model, and can say the type.
-  if (!known && field.param && !(MAY_BE_ANY in field.owner)) throw new TypeError(whyUnknown(field, container));
   let item: Shape = known ?? { kind: hasDecorator(field, ValidationTypes.NESTED_VALIDATION) ? 'object' : 'any' };
   for (let lists = container ? innerListsOf(field) : 0; lists > 0; lists--) item = { kind: 'array', item };
   return { shape: container ? { kind: container, item } : item, isGuessed: !known };
+}
+
+function withCompiled(field: Declaration, container: Container | undefined, decorated: Typing): Typing {
+  const whole = compiledShapeOf(field.compiled);
+  const compiled = whole && isTransformed(field) ? decorated.isGuessed && beforeTransform(whole) : whole;
+  if (!compiled) return decorated;
+  const shape = narrowShape(decorated.shape, compiled, !rulesOnValues(field, container).some(refusesList));
+  const leaf = leafOf(shape);
+  return { shape, isGuessed: decorated.isGuessed && (leaf.kind === 'any' || leaf === leafOf(decorated.shape)) };
 }
 
 export function firstAnswer(
@@ -96,7 +115,14 @@ function unlessAboutText(source: TypeSource): TypeSource {
   };
 }
 
-function whyUnknown({ design }: Declaration, container: Container | undefined): string {
+/** A default shows one member of a union such as `'all' | number`, and the compiler shows them all. */
+function unlessCompiled(source: TypeSource): TypeSource {
+  return (field, container) =>
+    compiledShapeOf(field.compiled) && !isTransformed(field) ? undefined : source(field, container);
+}
+
+function whyUnknown({ design, compiled }: Declaration, container: Container | undefined): string {
+  if (compiled?.fault) return `"countersign types" cannot describe it: ${compiled.fault}`;
   if (container) {
     return (
       `cannot tell the element type of this ${container}. ` +

@@ -1,5 +1,6 @@
-import type { JsonValue } from '@countersign/core';
+import type { JsonSchema, JsonValue } from '@countersign/core';
 import type { MetadataStorage, ValidationArguments } from 'class-validator';
+import type { CompiledType } from '../compiled/format.js';
 
 export type Class = new () => object;
 
@@ -63,6 +64,8 @@ export interface Settings {
 export interface Edition {
   /** A class with no rule at all takes the fields that Swagger documents. */
   readonly readsUnvalidatedClasses: boolean;
+  /** What `countersign types` wrote of a class's fields. Throws if that is stale. */
+  fieldTypesOf?(type: Class): (property: string) => CompiledType | undefined;
   apiPropertyOf(type: Class, property: string): ApiProperty;
   /** The initial value, if it may count against the field: as a placeholder, when it breaks the field's rules. */
   placeholderIn(found: Default): JsonValue | undefined;
@@ -119,15 +122,48 @@ export interface DtoShape {
   readonly tag?: Tag;
 }
 
+/** An interface or an object type. Its value is a plain object. */
+export interface RecordShape {
+  readonly kind: 'record';
+  readonly members: readonly { readonly name: string; readonly shape: Shape; readonly required: boolean }[];
+  /** Of the keys that are not members. Without it there are none. */
+  readonly rest: Shape | undefined;
+}
+
+export interface TupleShape {
+  readonly kind: 'tuple';
+  readonly elements: readonly Shape[];
+  readonly rest: Shape | undefined;
+}
+
+/** A type that recurs, or that is used twice in one field. */
+export interface Definition {
+  readonly name: string;
+  readonly shape: Shape;
+}
+
+/** What no decorator can describe, and `countersign types` can. */
+export type CompiledShape =
+  | RecordShape
+  | TupleShape
+  | { readonly kind: 'choice'; readonly options: readonly Shape[] }
+  | { readonly kind: 'named'; readonly definition: Definition }
+  | { readonly kind: 'null' };
+
 /** The JSON that a field takes, and what it becomes. */
-export type Shape =
+export type Shape = (
   | { readonly kind: 'scalar'; readonly types: readonly ScalarType[] }
   | { readonly kind: 'date' }
   | { readonly kind: 'object' }
   | { readonly kind: 'any' }
   | { readonly kind: Container; readonly item: Shape }
   | DtoShape
-  | { readonly kind: 'union'; readonly property: string; readonly members: readonly Required<DtoShape>[] };
+  | { readonly kind: 'union'; readonly property: string; readonly members: readonly Required<DtoShape>[] }
+  | CompiledShape
+) & {
+  /** From a type's literals and JSDoc. */
+  readonly keywords?: JsonSchema;
+};
 
 export interface Typing {
   readonly shape: Shape;
@@ -184,8 +220,10 @@ export interface Member {
 export interface Declaration extends Member {
   readonly owner: Class;
   readonly side: Side;
-  /** The compiler's `design:type`. */
+  /** The compiler's `design:type`, or what `compiled` restores of it. */
   readonly design: unknown;
+  /** What `countersign types` wrote. Never set for a result. */
+  readonly compiled: CompiledType | undefined;
   /** Its value in a new instance. */
   readonly initial: unknown;
   readonly api: ApiProperty;

@@ -1,4 +1,6 @@
 import { resolveSchema, type ResolvedSchema } from '@countersign/core/internal';
+import { declareFieldType } from '../compiled/field-types.js';
+import { restoredType } from '../compiled/reflected-type.js';
 import { MAY_BE_ANY, type Class, type DtoOptions } from '../model/types.js';
 import { Param } from '../param.js';
 import { dtoSchema } from '../schema-of.js';
@@ -12,9 +14,12 @@ export interface FieldParameter extends MethodParameter {
 }
 
 /** A DTO class with the parameter as its one field, so that it is read and checked exactly as a property would be. */
-export function fieldClass(place: string, { name, type, options, mayBeAny }: FieldParameter): Class {
+export function fieldClass(place: string, { name, type, compiled, options, mayBeAny }: FieldParameter): Class {
   const holder = Object.defineProperty(class {}, 'name', { value: place });
-  if (type !== undefined) Reflect.defineMetadata('design:type', type, holder.prototype, name);
+  // The field gets what reflection recorded, so that it can also be read as it was without `countersign types`.
+  const recorded = compiled && type === restoredType(compiled.recorded, compiled) ? compiled.recorded : type;
+  if (recorded !== undefined) Reflect.defineMetadata('design:type', recorded, holder.prototype, name);
+  if (compiled) declareFieldType(holder, compiled);
   const { name: _, ...ofField } = options ?? {};
   Param(ofField)(holder.prototype, name);
   if (mayBeAny) Object.defineProperty(holder, MAY_BE_ANY, { value: true });

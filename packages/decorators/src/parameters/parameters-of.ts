@@ -1,5 +1,10 @@
 import { ToolContext } from '@countersign/core';
+import type { CompiledType } from '../compiled/format.js';
+import { parameterTypesOf } from '../compiled/parameter-types.js';
+import { restoredType } from '../compiled/reflected-type.js';
 import type { ParamOptions } from '../model/types.js';
+
+export { isErased } from '../compiled/reflected-type.js';
 
 /** `@Param`'s options on a method's parameter. */
 export interface ParameterOptions extends ParamOptions {
@@ -10,8 +15,10 @@ export interface ParameterOptions extends ParamOptions {
 /** All that is known of one parameter of a method. */
 export interface MethodParameter {
   readonly index: number;
-  /** As the compiler recorded it. Undefined under tsx and esbuild. */
+  /** As the compiler recorded it, or as `countersign types` restores it. Otherwise undefined under tsx and esbuild. */
   readonly type: unknown;
+  /** What `countersign types` wrote, and what `type` is without that. */
+  readonly compiled?: (CompiledType & { readonly recorded: unknown }) | undefined;
   readonly options: ParameterOptions | undefined;
 }
 
@@ -31,16 +38,17 @@ export function parametersOf(prototype: object, member: string | symbol): Method
   const types = Reflect.getOwnMetadata('design:paramtypes', prototype, member) as unknown[] | undefined;
   const declared = declaredOn(prototype, member);
   const indexes = Object.keys(declared).map(Number);
-  if (!types && indexes.length === 0) return undefined;
+  const written = parameterTypesOf(prototype, member);
+  if (!types && !written && indexes.length === 0) return undefined;
   const method = Reflect.get(prototype, member) as () => unknown;
-  const length = types?.length ?? Math.max(method.length, ...indexes.map((index) => index + 1));
-  return Array.from({ length }, (_, index) => ({ index, type: types?.[index], options: declared[index] }));
+  const length = types?.length ?? Math.max(written?.length ?? method.length, ...indexes.map((index) => index + 1));
+  return Array.from({ length }, (_, index) => {
+    const recorded = types?.[index];
+    const compiled = written?.[index] && { ...written[index], recorded };
+    return { index, type: restoredType(recorded, compiled), compiled, options: declared[index] };
+  });
 }
 
 // By name as well: an application can hold two copies of core.
 export const isContext = (type: unknown): boolean =>
   type === ToolContext || (typeof type === 'function' && type.name === 'ToolContext');
-
-/** Interfaces, unions and classes imported with `import type` reflect as one of these. */
-export const isErased = (type: unknown): boolean =>
-  typeof type !== 'function' || ['Object', 'Function'].includes(type.name);

@@ -14,6 +14,7 @@ import { inputSchemaOf, isDto, type Options } from '../tool-options.js';
 import { fieldSchema } from './field-schema.js';
 import { flatten, hold } from './flat-input.js';
 import { argumentsOf, joinSchemas, propertyOf, type InputPart } from './join-schemas.js';
+import { isPlainInput, objectSchema } from './object-schema.js';
 import { isContext, isErased, type MethodParameter } from './parameters-of.js';
 
 interface Part extends InputPart {
@@ -62,6 +63,7 @@ function partsOf(
     const source = parameter === described ? given : type;
     if (parameter === described || isDto(type) || (!isErased(type) && '~standard' in (type as object)))
       return [{ index, label, schema: resolveSchema(inputSchemaOf(source, dtoOptions), 'input') }];
+    if (isPlainInput(parameter)) return [{ index, label, schema: objectSchema(place, parameter, dtoOptions) }];
     const ifErased =
       ' If it is a DTO or the ToolContext, import that class without "type", and compile with tsc or SWC.';
     throw new TypeError(
@@ -96,7 +98,19 @@ function joined(place: string, parts: readonly Part[]): ResolvedSchema {
     json: joinSchemas(place, parts),
     [mode]: validatorWith(),
     constraints: { dto: undefined, types, validatorWith },
+    earlier: earlierOf(place, parts),
   };
+}
+
+function earlierOf(place: string, parts: readonly Part[]): ResolvedSchema | undefined {
+  if (!parts.some(({ schema }) => schema.earlier)) return undefined;
+  const earlier = parts.map((part) => ({ ...part, schema: part.schema.earlier ?? part.schema }));
+  try {
+    return joined(place, earlier);
+  } catch {
+    // Read that way, the method could not start, so no request was stored for it.
+    return undefined;
+  }
 }
 
 /** From the flat input alone, because that is what was approved, and what pipes may have copied. */

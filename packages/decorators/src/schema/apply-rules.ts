@@ -21,7 +21,9 @@ export function applyRules(schema: Draft, field: Field): string[] {
     const target = (onItems ? (schema.items ?? schema.additionalProperties) : schema) as Draft;
     const builtIn = rule.isBuiltIn ? BUILT_INS.get(rule.name) : undefined;
     const type = typeOf(onItems ? shape.item : shape);
-    const keywords = keywordsOf(rule, onItems ? shape.item : shape);
+    // These may hold several values, and have no one schema for them.
+    const isOnParts = rule.each && ['tuple', 'choice', 'named'].includes(shape.kind);
+    const keywords = isOnParts ? undefined : keywordsOf(rule, onItems ? shape.item : shape);
     const isConverted = field.rescaled || (field.transform !== undefined && (builtIn?.implies ?? type) !== type);
     const isConditional = field.conditional || rule.condition !== undefined;
     if (keywords && Object.keys(keywords).length === 0) return [];
@@ -29,7 +31,11 @@ export function applyRules(schema: Draft, field: Field): string[] {
       merge(target, keywords);
       if (!builtIn?.partial?.(rule.constraints as never)) return [];
     }
-    const words = [isConditional && 'in some cases,', isConverted && 'after conversion,', onItems && 'each value'];
+    const words = [
+      isConditional && 'in some cases,',
+      isConverted && 'after conversion,',
+      (onItems || isOnParts) && 'each value',
+    ];
     return [asSentence([...words, rule.sentence()].filter(Boolean).join(' '))];
   });
   const mayBeNeeded = field.conditional && !field.optional;
@@ -50,7 +56,8 @@ function keywordsOf(rule: Rule, shape: Shape): JsonSchema | undefined {
 function typeOf(shape: Shape): Implied | undefined {
   if (shape.kind === 'scalar') return shape.types.length === 1 ? shape.types[0] : undefined;
   if (shape.kind === 'date' || shape.kind === 'array') return shape.kind;
-  return shape.kind === 'any' || shape.kind === 'set' ? undefined : 'object';
+  if (shape.kind === 'tuple') return 'array';
+  return ['any', 'set', 'choice', 'named', 'null'].includes(shape.kind) ? undefined : 'object';
 }
 
 function merge(schema: Draft, keywords: JsonSchema): void {

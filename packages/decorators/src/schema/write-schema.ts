@@ -1,7 +1,12 @@
 import { setOwn } from '@countersign/core/internal';
-import { dtosIn, modelOf, modelsFrom } from '../model/model.js';
-import type { Class, DtoShape, Field, Settings, Shape, Side } from '../model/types.js';
+import { dtosIn } from '../model/inner-shapes.js';
+import { modelOf, modelsFrom } from '../model/model.js';
+import type { Class, Definition, DtoShape, Field, Settings, Shape, Side } from '../model/types.js';
 import { applyRules, type Draft } from './apply-rules.js';
+import { writeCompiled } from './write-compiled.js';
+
+/** What can be written once and referred to. */
+type Subject = DtoShape | Definition;
 
 interface Writer {
   readonly root: Class;
@@ -10,7 +15,7 @@ interface Writer {
   readonly defsKeyword: string;
   /** The classes that are written once and referred to: those that recur, or that several fields use. */
   readonly shared: ReadonlySet<Class>;
-  readonly defs: { readonly shape: DtoShape; readonly name: string; schema?: Draft }[];
+  readonly defs: { readonly subject: Subject; readonly name: string; schema?: Draft }[];
 }
 
 const DEFS_KEYWORDS = new Map([
@@ -53,7 +58,7 @@ function writeObject({ type, tag }: DtoShape, writer: Writer): Draft {
 function writeField(field: Field, writer: Writer): Draft {
   const schema = writeShape(field.shape, writer);
   const sentences = applyRules(schema, field);
-  const written = field.description?.trim() ?? '';
+  const written = (field.description ?? (schema.description as string | undefined))?.trim() ?? '';
   const lead = sentences.length > 0 && /[^.!?:]$/.test(written) ? `${written}.` : written;
   return {
     ...(field.nullable && field.shape.kind !== 'any' ? orNull(schema) : schema),
@@ -71,6 +76,10 @@ function orNull(schema: Draft): Draft {
 }
 
 function writeShape(shape: Shape, writer: Writer): Draft {
+  return { ...writeStructure(shape, writer), ...shape.keywords };
+}
+
+function writeStructure(shape: Shape, writer: Writer): Draft {
   switch (shape.kind) {
     case 'scalar':
       return { type: shape.types.length === 1 ? shape.types[0] : shape.types };
@@ -88,22 +97,32 @@ function writeShape(shape: Shape, writer: Writer): Draft {
     case 'union':
       return { anyOf: shape.members.map((member) => writeShape(member, writer)) };
     case 'dto':
-      return writer.shared.has(shape.type) ? { $ref: refer(shape, writer) } : writeObject(shape, writer);
+      return writer.shared.has(shape.type) ? { $ref: referToClass(shape, writer) } : writeObject(shape, writer);
+    default:
+      return writeCompiled(shape, {
+        isDraft7: writer.defsKeyword === 'definitions',
+        write: (inner) => writeShape(inner, writer),
+        refer: (definition) => refer(definition, writer, (known) => known === definition),
+      });
   }
 }
 
-function refer(shape: DtoShape, writer: Writer): string {
+function referToClass(shape: DtoShape, writer: Writer): string {
   if (shape.type === writer.root && !shape.tag) return '#';
   const isSame = ({ type, tag }: DtoShape): boolean =>
     type === shape.type && tag?.property === shape.tag?.property && tag?.value === shape.tag?.value;
-  let def = writer.defs.find((known) => isSame(known.shape));
+  return refer(shape, writer, (known) => 'kind' in known && isSame(known));
+}
+
+function refer(subject: Subject, writer: Writer, isSame: (known: Subject) => boolean): string {
+  let def = writer.defs.find((known) => isSame(known.subject));
   if (!def) {
-    const base = shape.type.name.replace(/\W/g, '_') || 'Object';
+    const base = ('kind' in subject ? subject.type : subject).name.replace(/\W/g, '_') || 'Object';
     let name = base;
     for (let n = 2; writer.defs.some((known) => known.name === name); n++) name = `${base}_${n}`;
     // Listed before it is written, so that a field of its own finds it.
-    writer.defs.push((def = { shape, name }));
-    def.schema = writeObject(shape, writer);
+    writer.defs.push((def = { subject, name }));
+    def.schema = 'kind' in subject ? writeObject(subject, writer) : writeShape(subject.shape, writer);
   }
   return `#/${writer.defsKeyword}/${def.name}`;
 }

@@ -2,36 +2,24 @@ import { cloneJson, isObject, NOT_A_TIME, parseDate, setOwn } from '@countersign
 import { instantiate } from '../model/admitted.js';
 import { classOf, membersOf } from '../model/members.js';
 import { modelOf } from '../model/model.js';
-import { DISCRIMINATOR, type DtoShape, type Field, type Model, type Settings, type Shape } from '../model/types.js';
+import { DISCRIMINATOR, type DtoShape, type Field, type Shape } from '../model/types.js';
+import { buildCompiled } from './build-compiled.js';
+import { checkKeywords } from './check-keywords.js';
+import { INVALID, notAField, type Path, type Reading } from './reading.js';
 import { whyNotJoinable } from './why-not-joinable.js';
 
-export type Path = readonly (string | number)[];
-
-export interface PathIssue {
-  readonly path: Path;
-  readonly message: string;
-}
-
-/** An instance whose rules are still to run. */
-export interface Built {
-  readonly model: Model;
-  readonly path: Path;
-  /** Properties that already have an issue and hold no usable value. */
-  readonly broken: Set<string>;
-}
-
-export interface Reading {
-  readonly settings: Settings;
-  readonly issues: PathIssue[];
-  readonly instances: Map<object, Built>;
-}
-
-export const INVALID = Symbol('invalid');
 // Far beyond the runtime's limit on arguments; it keeps a direct caller's input from overflowing the stack.
 export const DEEPEST = 256;
 
 /** Checks JSON against a shape and builds its value. Nothing is converted to make it fit. */
 export function build(shape: Shape, value: unknown, path: Path, reading: Reading): unknown {
+  const built = buildStructure(shape, value, path, reading);
+  const messages = shape.keywords && built !== INVALID ? checkKeywords(shape.keywords, value) : [];
+  for (const message of messages) reading.issues.push({ path, message });
+  return messages.length > 0 ? INVALID : built;
+}
+
+function buildStructure(shape: Shape, value: unknown, path: Path, reading: Reading): unknown {
   const refuse = (message: string, at = path): symbol => (reading.issues.push({ path: at, message }), INVALID);
   if (path.length > DEEPEST) return refuse('is nested too deeply');
   switch (shape.kind) {
@@ -49,6 +37,12 @@ export function build(shape: Shape, value: unknown, path: Path, reading: Reading
       const items = Array.from(value, (item, index) => build(shape.item, item, [...path, index], reading));
       return items.includes(INVALID) ? INVALID : shape.kind === 'set' ? new Set(items) : items;
     }
+    case 'null':
+    case 'named':
+    case 'tuple':
+    case 'record':
+    case 'choice':
+      return buildCompiled(shape, value, { path, reading, build });
   }
   if (!isObject(value)) return refuse('must be an object');
   switch (shape.kind) {
@@ -84,11 +78,7 @@ function buildDto({ type, tag }: DtoShape, sent: Record<string, unknown>, path: 
   reading.instances.set(instance, { model, path, broken });
   for (const key of Object.keys(sent)) {
     if (model.names.has(key) || key === tag?.property) continue;
-    const known = [...model.names].join(', ');
-    reading.issues.push({
-      path: [...path, key],
-      message: `is not a field; ${known ? `use ${known}` : 'there are none'}`,
-    });
+    reading.issues.push({ path: [...path, key], message: notAField(model.names) });
   }
   const values = model.fields.map((field) => readField(field, sent, [...path, field.name], reading));
   model.fields.forEach((field, index) => {

@@ -3,8 +3,9 @@ import { instantiate } from '../model/admitted.js';
 import { modelOf, modelsFrom } from '../model/model.js';
 import { createCaches } from '../model/settings.js';
 import type { Class, Field, Model, Settings, Shape } from '../model/types.js';
-import { build, DEEPEST, INVALID } from './build-instance.js';
+import { build, DEEPEST } from './build-instance.js';
 import { planRules, type Check } from './plan-rules.js';
+import { INVALID } from './reading.js';
 
 /** The instance for valid JSON. Undefined decides nothing: the general path then gives the answer. Never throws. */
 export type Plan = (json: unknown) => object | undefined;
@@ -41,7 +42,7 @@ function isPlain({ type, fields, derived }: Model): boolean {
   }: Field): boolean =>
     name === property &&
     !(property in type.prototype) &&
-    !hasUnion(shape) &&
+    isPlainShape(shape) &&
     !transform &&
     !conditional &&
     leftToRules.length === 0 &&
@@ -50,7 +51,10 @@ function isPlain({ type, fields, derived }: Model): boolean {
   return derived.length === 0 && fields.every(isPlainField);
 }
 
-const hasUnion = (shape: Shape): boolean => ('item' in shape ? hasUnion(shape.item) : shape.kind === 'union');
+function isPlainShape(shape: Shape): boolean {
+  if ('item' in shape) return !shape.keywords && isPlainShape(shape.item);
+  return shape.kind === 'dto' ? !shape.keywords : ['scalar', 'date', 'object', 'any'].includes(shape.kind);
+}
 
 function compile(root: Class, settings: Settings): Plan {
   const readers = new Map<Class, Reader>();
@@ -124,7 +128,7 @@ function shapeReader(shape: Shape, settings: Settings, readerOf: ReaderOf): Read
     if (shape.kind === 'array') return readItems;
     return shape.kind === 'set' ? setReader(readItems) : mapReader(readItems);
   }
-  const scalar = shape.kind === 'scalar' ? SCALARS[shape.types.join()] : undefined;
+  const scalar = shape.kind === 'scalar' && !shape.keywords ? SCALARS[shape.types.join()] : undefined;
   // What is left holds no instance, so the general path has nothing slow to do for it.
   return scalar ?? ((value) => build(shape, value, [], { settings, issues: [], instances: new Map() }));
 }

@@ -1,5 +1,5 @@
 import type { Injected, Member, Presence, Rule } from '../model/types.js';
-import type { Built, Path, PathIssue } from './build-instance.js';
+import type { Built, Path, PathIssue } from './reading.js';
 
 /** An issue, an exception from the application's own rule, or nothing when the rule passed. */
 export type Finding = PathIssue | { readonly error: unknown } | undefined;

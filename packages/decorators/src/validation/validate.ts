@@ -1,7 +1,8 @@
 import type { StandardResult } from '@countersign/core/internal';
 import type { Class, Injected, Settings } from '../model/types.js';
-import { build, type PathIssue, type Reading } from './build-instance.js';
+import { build } from './build-instance.js';
 import { planOf } from './plan.js';
+import type { PathIssue, Reading } from './reading.js';
 import { runRules, type Finding } from './run-rules.js';
 
 type Outcome = StandardResult<object> | Promise<StandardResult<object>>;
