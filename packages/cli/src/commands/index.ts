@@ -7,12 +7,14 @@ import { log } from './log.js';
 import { mcp } from './mcp.js';
 import { schema } from './schema.js';
 import { tools } from './tools.js';
+import { types } from './types.js';
 
 export const COMMANDS: readonly Command[] = [
   tools,
   call,
   schema,
   check,
+  types,
   listApprovals,
   showApproval,
   approve,

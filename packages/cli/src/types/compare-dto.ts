@@ -200,7 +200,11 @@ function compareContents(
 ): void {
   const { kind, schema } = shape;
   const elements = declared.flatMap((candidate) => candidate.elements ?? []);
-  if (kind === 'array') return compareValue(comparison, field, schema.items, elements, true);
+  // A tuple's elements are compared as one union, which is how its type gives them.
+  const items = Array.isArray(schema.prefixItems)
+    ? { anyOf: schema.prefixItems.concat(schema.items ?? []) }
+    : schema.items;
+  if (kind === 'array') return compareValue(comparison, field, items, elements, true);
   if (kind !== 'object') return;
   if (isObject(schema.additionalProperties)) {
     return compareValue(comparison, field, schema.additionalProperties, elements, true);

@@ -31,7 +31,7 @@ export function findTools(view: TypeView, files: readonly ts.SourceFile[]): Decl
 }
 
 /** Other libraries have a `@Tool` too. */
-function isOurs(view: TypeView, { expression }: ts.CallExpression): boolean {
+export function isOurs(view: TypeView, { expression }: ts.CallExpression): boolean {
   const declaration = resolveAlias(view, view.checker.getSymbolAtLocation(expression))?.declarations?.[0];
   return declaration
     ? declaration.getSourceFile().text.includes('ToolDecoratorOptions')

@@ -1,6 +1,6 @@
-import { setOwn } from '@countersign/core/internal';
+import { loadPeer, setOwn } from '@countersign/core/internal';
 import type ts from 'typescript';
-import { builtInName, lineOf, membersOfUnion, resolveAlias, type Compiler, type TypeView } from './compiler.js';
+import { builtInName, membersOfUnion, resolveAlias, type Compiler, type TypeView } from './compiler.js';
 import { readTags, type Tags } from './jsdoc-tags.js';
 import { faultIn, fixForType, isUnresolved } from './refusals.js';
 
@@ -29,23 +29,37 @@ const REPLACED = [
 ];
 const DEEPEST = 100;
 
-/** The library's draft 7 schema for a type, with what it gets wrong mended or refused. */
-export function generateSchema(library: Library, program: ts.Program, root: ts.Symbol, name: string): Definition {
-  const { ts, JsonSchemaGenerator } = library;
+/** What to describe: a named type, or the type of a field or a parameter. */
+export interface Subject {
+  readonly symbol: ts.Symbol;
+  readonly type: ts.Type;
+  /** Throws. `trail` holds the members that lead from the subject to the fault. */
+  refuse(message: string, trail: readonly ts.Symbol[]): never;
+  /** A schema to use in place of the library's. */
+  replace?(type: ts.Type, describe: (inner: ts.Type) => Definition, refuse: Refuse): Definition | undefined;
+}
+
+export type Refuse = (message: string) => never;
+
+export async function loadLibrary(feature: string): Promise<Library> {
+  const loaded = await loadPeer(feature, '--save-dev typescript-json-schema', () => import('typescript-json-schema'));
+  const library = (loaded.default ?? loaded) as unknown as Library;
   // If the comment reader had another name, the library's would run, and with it any `require` in a tag.
-  if (!REPLACED.every((method) => method in JsonSchemaGenerator.prototype)) {
-    throw new Error('schemaFromType does not know this version of typescript-json-schema. Install version 0.68.');
+  if (!REPLACED.every((method) => method in library.JsonSchemaGenerator.prototype)) {
+    throw new Error(`${feature} does not know this version of typescript-json-schema. Install version 0.68.`);
   }
+  return library;
+}
+
+/** The library's draft 7 schema for a type, with what it gets wrong mended or refused. */
+export function generateSchema(library: Library, program: ts.Program, subject: Subject): Definition {
+  const { ts, JsonSchemaGenerator } = library;
   const checker = program.getTypeChecker();
   const view: TypeView = { ts, checker };
   const trail: ts.Symbol[] = [];
   let depth = 0;
 
-  const refuse = (message: string): never => {
-    const declaration = [root, ...trail].findLast(({ declarations }) => declarations?.length)?.declarations?.[0];
-    const path = [name, ...trail.slice(0, 8).map((member) => member.name)].join('.');
-    throw new TypeError(`${path}${declaration ? ` (${lineOf(declaration)})` : ''}: ${message}`);
-  };
+  const refuse: Refuse = (message) => subject.refuse(message, trail);
   const tagsOf = (symbol: ts.Symbol): Tags => readTags(symbol.getJsDocTags(checker), refuse);
 
   function requireSound(symbol: ts.Symbol | undefined): void {
@@ -84,6 +98,8 @@ export function generateSchema(library: Library, program: ts.Program, root: ts.S
       if (depth > DEEPEST) refuse('this type expands for ever. Make it refer to itself with the same type arguments.');
       const unbranded = type.isIntersection() && type.types.find((part) => isScalar(ts, part));
       if (unbranded) return this.getTypeDefinition(unbranded, ...rest);
+      const replaced = subject.replace?.(type, (inner) => this.getTypeDefinition(inner), refuse);
+      if (replaced) return replaced;
 
       requireSound(type.aliasSymbol);
       if (type.flags & ts.TypeFlags.Object) requireSound(type.getSymbol());
@@ -159,9 +175,10 @@ export function generateSchema(library: Library, program: ts.Program, root: ts.S
     }
   }
 
-  requireSound(root);
-  const types = { root: checker.getDeclaredTypeOfSymbol(root) };
-  return new MendedGenerator([], types, { root }, {}, checker, library.getDefaultArgs()).getSchemaForSymbol('root');
+  requireSound(subject.symbol);
+  const symbols = subject.symbol.flags & ts.SymbolFlags.Type ? { root: subject.symbol } : {};
+  const generator = new MendedGenerator([], { root: subject.type }, symbols, {}, checker, library.getDefaultArgs());
+  return generator.getSchemaForSymbol('root');
 }
 
 function isScalar({ TypeFlags }: Compiler, type: ts.Type): boolean {

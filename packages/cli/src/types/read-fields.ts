@@ -33,7 +33,7 @@ export function readFields(view: TypeView, owner: ts.Type): Field[] {
 }
 
 /** Nearest first: a property that is declared again keeps the decorators and the initial value of its parent's. */
-function declarationsOf(view: TypeView, owner: ts.Type, property: ts.Symbol): ts.Declaration[] {
+export function declarationsOf(view: TypeView, owner: ts.Type, property: ts.Symbol): ts.Declaration[] {
   const { ts, checker } = view;
   const own = property.declarations ?? [];
   const parents = own.flatMap(({ parent }) => {
@@ -92,7 +92,7 @@ function isInitialised({ ts }: TypeView, declaration: ts.Declaration, name: stri
   return ts.isClassLike(parent) && parent.members.filter(ts.isConstructorDeclaration).some(assigns);
 }
 
-function discriminatorOf(view: TypeView, options: ts.Node | undefined): Field['discriminator'] {
+export function discriminatorOf(view: TypeView, options: ts.Node | undefined): Field['discriminator'] {
   if (!options) return undefined;
   const list = optionOf(view, options, 'subTypes');
   const classes = new Map<unknown, ts.Type>();

@@ -54,7 +54,8 @@ export function faultIn({ ts, checker }: TypeView, program: ts.Program, node: ts
   const diagnostic = program
     .getSemanticDiagnostics(file)
     .find(({ start }) => holds(node, start) && !members.some((member) => holds(member, start)));
-  if (diagnostic) return ts.flattenDiagnosticMessageText(diagnostic.messageText, ' ');
+  // Its advice to install or list a package of types would not help, since none is loaded.
+  if (diagnostic) return ts.flattenDiagnosticMessageText(diagnostic.messageText, ' ').replace(/ Do you need to .*/, '');
 
   const unresolved = parts
     .filter(

@@ -1,10 +1,10 @@
 import { existsSync } from 'node:fs';
 import { resolve } from 'node:path';
 import type { JsonSchema } from '@countersign/core';
-import { checkOptions, is, loadPeer, type OptionRules } from '@countersign/core/internal';
+import { checkOptions, is, type OptionRules } from '@countersign/core/internal';
 import type ts from 'typescript';
-import { describeDiagnostic, readConfig, readingOptions, resolveAlias, type TypeView } from './compiler.js';
-import { generateSchema, type Library } from './generate-schema.js';
+import { describeDiagnostic, lineOf, readConfig, readingOptions, resolveAlias, type TypeView } from './compiler.js';
+import { generateSchema, loadLibrary } from './generate-schema.js';
 import { shapesOfSchema } from './shapes.js';
 import { tidySchema } from './tidy-schema.js';
 
@@ -29,13 +29,8 @@ export async function schemaFromType(options: SchemaFromTypeOptions): Promise<Js
   const { file, type, tsconfig } = options;
   const path = resolve(file);
   if (!existsSync(path)) throw new Error(`${file}: there is no such file. Give the path of a TypeScript source.`);
-  const loaded = await loadPeer(
-    'schemaFromType',
-    '--save-dev typescript-json-schema',
-    () => import('typescript-json-schema'),
-  );
   // The library reads types with its own copy of the compiler, so that copy must make the program.
-  const library = (loaded.default ?? loaded) as unknown as Library;
+  const library = await loadLibrary('schemaFromType');
   const { ts } = library;
 
   const config = readConfig(ts, path, tsconfig);
@@ -46,8 +41,15 @@ export async function schemaFromType(options: SchemaFromTypeOptions): Promise<Js
   const [broken] = program.getSyntacticDiagnostics();
   if (broken) throw new Error(`${type}: correct the syntax at ${describeDiagnostic(ts, broken)}`);
 
-  const symbol = findType({ ts, checker: program.getTypeChecker() }, source, type, file);
-  const schema = tidySchema(generateSchema(library, program, symbol, type)) as JsonSchema;
+  const checker = program.getTypeChecker();
+  const symbol = findType({ ts, checker }, source, type, file);
+  const refuse = (message: string, trail: readonly ts.Symbol[]): never => {
+    const declaration = [symbol, ...trail].findLast(({ declarations }) => declarations?.length)?.declarations?.[0];
+    const path = [type, ...trail.slice(0, 8).map((member) => member.name)].join('.');
+    throw new TypeError(`${path}${declaration ? ` (${lineOf(declaration)})` : ''}: ${message}`);
+  };
+  const subject = { symbol, type: checker.getDeclaredTypeOfSymbol(symbol), refuse };
+  const schema = tidySchema(generateSchema(library, program, subject)) as JsonSchema;
   if (!shapesOfSchema(schema, schema).every(({ kind }) => kind === 'object')) {
     throw new TypeError(`${type}: a tool's input must be an object. Give the value a name, as in { value: ${type} }.`);
   }

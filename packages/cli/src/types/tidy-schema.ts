@@ -2,7 +2,10 @@ import { mapSubschemas } from '@countersign/core/internal';
 import type { Definition } from './generate-schema.js';
 
 /** Writes the library's draft 7 as 2020-12, with the root and whatever is used once in place. */
-export function tidySchema({ definitions, $schema: _, ...top }: Definition): Definition {
+export function tidySchema(
+  { definitions, $schema: _, ...top }: Definition,
+  shorten = (name: string): string => name,
+): Definition {
   const known = (definitions ?? {}) as Record<string, Definition>;
   const rootName = nameIn(top);
   const uses = countUses(top, known);
@@ -12,7 +15,7 @@ export function tidySchema({ definitions, $schema: _, ...top }: Definition): Def
   function keyOf(name: string): string {
     if (keys.has(name)) return keys.get(name)!;
     const plain =
-      name
+      shorten(name)
         .replace(/\W+/g, '_')
         .replace(/^_+|_+$/g, '')
         .slice(0, 60) || 'Type';

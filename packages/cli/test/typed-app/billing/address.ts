@@ -1,0 +1,5 @@
+import { IsDefined } from 'class-validator';
+
+export class Address {
+  @IsDefined() lines!: string[];
+}
