@@ -13,10 +13,13 @@ export async function rebuildInput(
   options: Omit<InputOptions, 'repair'>,
 ): Promise<Rebuilt> {
   const rebuilt = await rebuildWith(tool, pinned, options);
-  // One fingerprint may stand for two readings. Either must give exactly the input that was approved.
-  if ('input' in rebuilt || tool.earlier?.fingerprint !== tool.fingerprint) return rebuilt;
-  const earlier = await rebuildWith(tool.earlier, pinned, options);
-  return 'input' in earlier ? earlier : rebuilt;
+  if ('input' in rebuilt) return rebuilt;
+  // One fingerprint may stand for several readings. Any of them must give exactly the input that was approved.
+  for (let { earlier } = tool; earlier; { earlier } = earlier) {
+    const other = earlier.fingerprint === tool.fingerprint && (await rebuildWith(earlier, pinned, options));
+    if (other && 'input' in other) return other;
+  }
+  return rebuilt;
 }
 
 async function rebuildWith(
