@@ -1,10 +1,12 @@
 // For the other @countersign packages of the same version. Applications must not import it: it carries no promise.
 import './index.js';
 
+export { fitsInUrl } from './compiled/compiled-shape.js';
+export { hasLoadedTypes } from './compiled/registry.js';
 export { fieldClass, fieldSchema, type FieldParameter } from './parameters/field-schema.js';
 export { flatten } from './parameters/flat-input.js';
 export { argumentsOf, canJoin, joinSchemas, type InputPart } from './parameters/join-schemas.js';
-export { isPlainInput, objectSchema } from './parameters/object-schema.js';
+export { isPlainInput } from './parameters/object-schema.js';
 export {
   isContext,
   isErased,

@@ -29,7 +29,7 @@ export function dtoOptionsOf({ documentedFields }: Options, inherited: DtoOption
 export function inputSchemaOf(source: unknown, dtoOptions: DtoOptions): unknown {
   if (!isDto(source)) return source;
   const schema = dtoSchema(source, dtoOptions);
-  warnOnce(source, dtoOptions);
+  if (!dtoOptions.ignoresCompiledTypes) warnOnce(source, dtoOptions);
   return schema;
 }
 

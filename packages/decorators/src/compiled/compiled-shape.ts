@@ -1,6 +1,7 @@
 import type { JsonSchema } from '@countersign/core';
 import { isObject } from '@countersign/core/internal';
 import { requestPropertiesOf } from '../model/api-property.js';
+import { alternativesOf } from '../model/inner-shapes.js';
 import { membersOf } from '../model/members.js';
 import type { Definition, ScalarType, Shape } from '../model/types.js';
 import type { CompiledType, TypeSchema } from './format.js';
@@ -82,4 +83,13 @@ export function compiledShapeOf(compiled: CompiledType | undefined): Shape | und
 
   const shape = read(root);
   return isUsable ? shape : undefined;
+}
+
+/** True for a type of strings, numbers, booleans or dates, or of one list of them. */
+export function fitsInUrl(compiled: CompiledType): boolean {
+  const shape = compiledShapeOf(compiled);
+  const values = (shape ? alternativesOf(shape) : []).flatMap((one) =>
+    one.kind === 'array' ? alternativesOf(one.item) : one,
+  );
+  return values.every(({ kind }) => kind === 'scalar' || kind === 'date');
 }

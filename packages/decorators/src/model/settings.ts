@@ -35,7 +35,7 @@ export function settingsOf(given: DtoOptions = {}): Settings {
   };
   const key = JSON.stringify(options);
   if (!known.has(key)) known.set(key, { ...options, edition: CURRENT });
-  return known.get(key)!;
+  return given.ignoresCompiledTypes ? withoutCompiled(known.get(key)!) : known.get(key)!;
 }
 
 /** The same options, as they read a class without `countersign types`. */

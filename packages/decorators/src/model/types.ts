@@ -36,7 +36,7 @@ export interface ParamOptions {
   readonly sensitive?: boolean;
 }
 
-/** How a class is read. All but `documentedFields` mean what they mean to Nest's `ValidationPipe`. */
+/** How a class is read. All but the last two mean what they mean to Nest's `ValidationPipe`. */
 export interface DtoOptions {
   /** Only the rules of these validation groups apply. */
   readonly groups?: readonly string[] | undefined;
@@ -47,6 +47,8 @@ export interface DtoOptions {
   readonly skipNullProperties?: boolean | undefined;
   /** Also takes the fields that Swagger documents and no rule checks. */
   readonly documentedFields?: boolean | undefined;
+  /** Reads it as it was read before `countersign types` was turned on, for the requests that were stored then. */
+  readonly ignoresCompiledTypes?: boolean | undefined;
 }
 
 /** `DtoOptions` with their defaults, and the version of Countersign whose way of reading applies. */

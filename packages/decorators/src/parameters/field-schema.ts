@@ -28,9 +28,9 @@ export function fieldClass(place: string, { name, type, compiled, options, mayBe
 
 export function fieldSchema(place: string, parameter: FieldParameter, dtoOptions: DtoOptions): ResolvedSchema {
   // The rules of a class that it holds follow the pipe's groups. Whether the parameter is required does not.
-  const { groups, always, strictGroups, documentedFields } = dtoOptions;
+  const { groups, always, strictGroups, documentedFields, ignoresCompiledTypes } = dtoOptions;
   return resolveSchema(
-    dtoSchema(fieldClass(place, parameter), { groups, always, strictGroups, documentedFields }),
+    dtoSchema(fieldClass(place, parameter), { groups, always, strictGroups, documentedFields, ignoresCompiledTypes }),
     'input',
   );
 }

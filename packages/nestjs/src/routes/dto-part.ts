@@ -22,8 +22,9 @@ export function dtoPart(
 ): RoutePart {
   const schema = resolveSchema(inputSchemaOf(described, options), 'input');
   if (!isDto(described)) return { label: `the ${source}`, source, parameter, schema };
+  const { documentedFields, ignoresCompiledTypes } = options;
   const otherReadings = others.map((other) =>
-    resolveSchema(dtoSchema(described, { ...other, documentedFields: options.documentedFields }), 'input'),
+    resolveSchema(dtoSchema(described, { ...other, documentedFields, ignoresCompiledTypes }), 'input'),
   );
   return { label: described.name, source, parameter, schema, otherReadings };
 }

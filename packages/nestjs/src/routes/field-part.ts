@@ -1,7 +1,13 @@
 // A parameter that takes one argument: a value of the path, a key of the query or body, or a body that has no class.
 import type { JsonObject, JsonSchema } from '@countersign/core';
 import { resolveSchema } from '@countersign/core/internal';
-import { fieldSchema, isErased, type DtoOptions, type FieldParameter } from '@countersign/decorators/internal';
+import {
+  fieldSchema,
+  fitsInUrl,
+  isErased,
+  type DtoOptions,
+  type FieldParameter,
+} from '@countersign/decorators/internal';
 import { typingOfPipes } from './pipe-typing.js';
 import type { RouteParameter, RoutePart, Source } from './route.js';
 import { documentedTyping, typingOfSchema, type Documented } from './swagger.js';
@@ -40,7 +46,8 @@ export function fieldPart({ place, method, dtoOptions }: FieldSite, wanted: Want
   };
   // Only the compiler knows the elements of a list that a pipe or Swagger says no more of.
   const usesDeclared = !options.type && (type === Array ? declared.type === Array : !options.enum || own?.enum);
-  const field = { index: 0, name, mayBeAny: true, ...(usesDeclared ? declared : { type }), options };
+  const compiled = compiledTypeOf(wanted, Boolean(usesDeclared) && !isConverted);
+  const field = { index: 0, name, mayBeAny: true, ...(usesDeclared ? declared : { type }), compiled, options };
   const schema = fieldSchema(place, field, dtoOptions);
   const written = { ...(schema.json.properties![name] as JsonObject), ...(!own?.type && keywords) };
   const json = { ...schema.json, properties: { [name]: source === 'body' ? written : asText(written, key) } };
@@ -87,6 +94,15 @@ function declaredType({ source, parameter }: Wanted, isConverted: boolean): Pick
   if (!parameter) return { type: undefined };
   const isKept = !isConverted || (source === 'body' && [String, Array].includes(parameter.type as never));
   return isKept ? { ...parameter, type: isErased(parameter.type) ? undefined : parameter.type } : { type: undefined };
+}
+
+/** What `countersign types` says of the value that is sent. It lets no object or `null` into a URL's value. */
+function compiledTypeOf({ source, key, parameter }: Wanted, isTypeWanted: boolean): FieldParameter['compiled'] {
+  if (!parameter?.compiled) return undefined;
+  const { schema, nullable, ...words } = parameter.compiled;
+  const isInUrl = source !== 'body' && key !== undefined;
+  if (!isTypeWanted || (isInUrl && !fitsInUrl(parameter.compiled))) return words;
+  return { ...words, ...(schema && { schema }), ...(source === 'body' && nullable && { nullable }) };
 }
 
 const isAnything = (schema: JsonObject): boolean =>

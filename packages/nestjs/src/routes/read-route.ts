@@ -2,6 +2,8 @@ import { fieldNamesOf, type DeclaredMethod } from '@countersign/core/internal';
 import {
   canJoin,
   dtoOptionsOf,
+  hasLoadedTypes,
+  isPlainInput,
   joinSchemas,
   needsNest,
   oneInputOf,
@@ -34,6 +36,7 @@ interface Reading {
   readonly oneInput: OneInput | undefined;
   readonly endpoint: Endpoint | undefined;
   readonly parameters: readonly RouteParameter[];
+  readonly ignoresCompiledTypes?: boolean;
 }
 
 /** Works out a route's arguments. Throws a `TypeError` that says what stops it from being a tool. */
@@ -44,6 +47,12 @@ export function readRoute(declared: DeclaredMethod, site: RouteSite): Route {
   const reading = { declared, site, oneInput, endpoint, parameters };
   if (!oneInput) requireOneResult(reading);
   if (!endpoint) requireNoHttp(reading);
+  const route = routeOf(reading);
+  return hasLoadedTypes() ? { ...route, earlier: withoutCompiledTypes(route, reading) } : route;
+}
+
+function routeOf(reading: Reading): Route {
+  const { declared, oneInput, endpoint, parameters } = reading;
   const own = parameterParts(reading);
   const canTakePath = !oneInput || own.every(({ schema }) => canJoin(schema.json));
   const parts = [...own, ...(canTakePath ? unboundParts(reading, own) : [])].toSorted(pathFirst);
@@ -53,10 +62,13 @@ export function readRoute(declared: DeclaredMethod, site: RouteSite): Route {
 
 /** Set for a method that takes one input and the context, as a tool outside Nest can. */
 function oneInputShapeOf(declared: DeclaredMethod): OneInput | undefined {
-  if (needsNest(declared) || parametersOf(declared.prototype, declared.member)?.some(({ options }) => options))
-    return undefined;
+  const parameters = parametersOf(declared.prototype, declared.member) ?? [];
+  if (needsNest(declared) || parameters.some(({ options }) => options)) return undefined;
   const shape = oneInputOf(declared);
-  return typeof shape === 'string' ? undefined : shape;
+  if (typeof shape === 'string') return undefined;
+  // A body with no class stays one argument when `countersign types` describes it, since policies name that argument.
+  const input = parameters[shape.inputAt ?? -1];
+  return input && declared.options.inputSchema === undefined && isPlainInput(input) ? undefined : shape;
 }
 
 function endpointOf({ method, paths }: RoutePaths, parameters: readonly RouteParameter[]): Endpoint {
@@ -85,7 +97,7 @@ function requireNoHttp({ declared, parameters }: Reading): void {
 }
 
 function parameterParts(reading: Reading): RoutePart[] {
-  const { declared, site, oneInput, endpoint, parameters } = reading;
+  const { declared, site, oneInput, endpoint, parameters, ignoresCompiledTypes } = reading;
   const described = describedParameter(reading);
   const keys = pathKeysOf(endpoint);
   const parts = parameters.flatMap((parameter): RoutePart[] => {
@@ -93,7 +105,7 @@ function parameterParts(reading: Reading): RoutePart[] {
     if (!isSource(source)) return [];
     const key = data ? String(data) : undefined;
     const { expectedType, ...readings } = readingsOf(site.pipes(pipes));
-    const dtoOptions = dtoOptionsOf(declared.options, readings.options);
+    const dtoOptions = { ...dtoOptionsOf(declared.options, readings.options), ignoresCompiledTypes };
     const given = parameter === described ? declared.options.inputSchema : undefined;
     const whole = key === undefined && !options && (given ?? schemaSourceOf(parameter, expectedType));
     if (whole) {
@@ -108,7 +120,7 @@ function parameterParts(reading: Reading): RoutePart[] {
   });
   if (!oneInput || oneInput.inputAt !== undefined) return parts;
   // The method reads no input. Its policy and its guards still do.
-  return [...parts, dtoPart('body', undefined, oneInput.source, { options: {}, others: [] })];
+  return [...parts, dtoPart('body', undefined, oneInput.source, { options: { ignoresCompiledTypes }, others: [] })];
 }
 
 /** The parameter that `@Tool({ inputSchema })` is for. */
@@ -155,4 +167,21 @@ function earlierOf(route: Route, own: readonly RoutePart[], { inputAt }: OneInpu
   const schema = part.schema.earlier ?? part.schema;
   if (schema === part.schema && route.parts.length === 1) return undefined;
   return { ...route, parts: [{ ...part, schema, otherReadings: [] }], json: schema.json };
+}
+
+/** The route before `countersign types` was turned on, for the requests that were stored then. */
+function withoutCompiledTypes(route: Route, reading: Reading): Route | undefined {
+  const parameters = reading.parameters.map(({ compiled, ...one }) => ({
+    ...one,
+    type: compiled ? compiled.recorded : one.type,
+  }));
+  const layoutOf = ({ parts }: Route): string => JSON.stringify(parts.map(({ source, field }) => [source, field]));
+  try {
+    const earlier = routeOf({ ...reading, parameters, ignoresCompiledTypes: true });
+    // The guards' request is filled by today's route, and would be wrong for arguments that were laid out otherwise.
+    return layoutOf(earlier) === layoutOf(route) ? earlier : undefined;
+  } catch {
+    // Read that way, the route could not start, so no request was stored for it.
+    return undefined;
+  }
 }

@@ -46,7 +46,8 @@ const handlerValues = new WeakMap<object, ReadonlyMap<number, unknown>>();
 
 /** By the index of their parameter, the values that go with an input that `buildInput` made. */
 export function valuesOf(route: Route, input: unknown): ReadonlyMap<number, unknown> {
-  const sole = solePartOf(route.earlier ?? route);
+  let sole: RoutePart | undefined;
+  for (let one: Route | undefined = route; one; one = one.earlier) sole ??= solePartOf(one);
   return handlerValues.get(input as object) ?? new Map(sole?.parameter && [[sole.parameter.index, input]]);
 }
 

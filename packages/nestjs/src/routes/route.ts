@@ -48,7 +48,7 @@ export interface Route {
   readonly json: JsonSchema;
   /** It takes one input and the context, as any tool does. Such a route runs without its path parameters too. */
   readonly takesOneInput: boolean;
-  /** How the first release read it, for the requests that it stored. */
+  /** How it was read without `countersign types`, or else by the first release, for the requests stored then. */
   readonly earlier?: Route | undefined;
 }
 
