@@ -1,9 +1,9 @@
 // The application that every way in leads to: one tool that pays, its staff, and a record of what happened.
 import { AsyncLocalStorage } from 'node:async_hooks';
-import { Approval, Param, Tool } from '@countersign/decorators';
+import { Approval, Param, Tool, ToolContext } from '@countersign/decorators';
 import { memoryStore } from '@countersign/loop';
 import { agentTools } from '@countersign/toolkits';
-import { Injectable } from '@nestjs/common';
+import { Body, Controller, Injectable, Param as PathParam, Post } from '@nestjs/common';
 import { IsInt, IsString, Min, Validate, ValidatorConstraint } from 'class-validator';
 
 export const CARD = '4111-1111-1111-1111';
@@ -37,7 +37,7 @@ export class Desk {
 
   constructor({ toolTimeoutMs = undefined, interceptorTimeoutMs = 20_000 } = {}) {
     this.interceptorTimeoutMs = interceptorTimeoutMs;
-    this.Payments = paymentsOf(this, toolTimeoutMs);
+    Object.assign(this, paymentsOf(this, toolTimeoutMs));
   }
 
   get amounts() {
@@ -94,21 +94,37 @@ function paymentsOf(desk, timeoutMs) {
     @IsString() @Param({ sensitive: true }) card!: string;
   }
 
+  const policy = Approval<PayDto>({
+    when: ({ account, amount }) => desk.visit('predicate', account) && amount > 100,
+    summary: ({ account, amount, card }) => (desk.visit('summary', account), `Pay ${amount} to ${card}`),
+    approvers: ({ roles }, { input }) => desk.visit('approver rule', input.account) && roles.includes('manager'),
+    editable: ['amount'],
+  });
+
+  async function pay(input, ctx) {
+    desk.visit('handler', ctx.principal.tenant);
+    desk.paid.push({ ...input });
+    await desk.afterPaying(ctx);
+    return { paid: input.amount, card: input.card };
+  }
+
   @Injectable()
   class Payments {
     @Tool({ description: 'Pays.', timeoutMs })
-    @Approval<PayDto>({
-      when: ({ account, amount }) => desk.visit('predicate', account) && amount > 100,
-      summary: ({ account, amount, card }) => (desk.visit('summary', account), `Pay ${amount} to ${card}`),
-      approvers: ({ roles }, { input }) => desk.visit('approver rule', input.account) && roles.includes('manager'),
-      editable: ['amount'],
-    })
-    async pay(input: PayDto, ctx) {
-      desk.visit('handler', ctx.principal.tenant);
-      desk.paid.push({ ...input });
-      await desk.afterPaying(ctx);
-      return { paid: input.amount, card: input.card };
+    @policy
+    pay(input: PayDto, ctx) {
+      return pay(input, ctx);
     }
   }
-  return Payments;
+
+  @Controller('accounts/:account/payments')
+  class PaymentsController {
+    @Tool({ description: 'Pays.', timeoutMs })
+    @policy
+    @Post()
+    pay(@PathParam('account') account: string, @Body() body: PayDto, ctx: ToolContext) {
+      return pay({ ...body, account }, ctx);
+    }
+  }
+  return { Payments, PaymentsController };
 }

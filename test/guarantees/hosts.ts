@@ -20,11 +20,27 @@ export async function plain(desk, options) {
   return { runtime, close: () => runtime.close() };
 }
 
-/** An app with the global guard, pipe and interceptors that Nest's manual teaches. */
-export async function nest(desk, options) {
+export function nest(desk, options) {
   const guard = {
     canActivate: (context) => desk.mayUse(context.getHandler().name, context.switchToHttp().getRequest().user),
   };
+  return nestApp(desk, options, guard, { providers: [desk.Payments] });
+}
+
+/** The tool is a route. Its guard reads the path, so it decides only once it has the arguments. */
+export function nestRoute(desk, options) {
+  const guard = {
+    canActivate(context) {
+      const { params, user } = context.switchToHttp().getRequest();
+      const tool = context.getHandler().name;
+      return (tool !== 'pay' || params.account !== undefined) && desk.mayUse(tool, user);
+    },
+  };
+  return nestApp(desk, options, guard, { controllers: [desk.PaymentsController] });
+}
+
+/** An app with the global guard, pipe and interceptors that Nest's manual teaches. */
+async function nestApp(desk, options, guard, { providers = [], controllers = [] }) {
   const timeLimit = {
     intercept: (_context, next) =>
       next.handle().pipe(
@@ -41,8 +57,9 @@ export async function nest(desk, options) {
   const module = await Test.createTestingModule({
     // A way in that has a worker starts and stops it itself.
     imports: [CountersignModule.forRoot({ ...options, worker: false })],
+    controllers,
     providers: [
-      desk.Payments,
+      ...providers,
       { provide: APP_GUARD, useValue: guard },
       { provide: APP_PIPE, useValue: copying },
       { provide: APP_PIPE, useValue: new ValidationPipe({ whitelist: true, transform: true }) },

@@ -1,6 +1,6 @@
 import { Desk } from './desk.js';
 import { aiSdk, call, loop, mcp, worker } from './entrances.js';
-import { nest, plain } from './hosts.js';
+import { nest, nestRoute, plain } from './hosts.js';
 
 /** A new way in is one more row. With `delegates`, what comes in is a task, and a child agent makes the payment. */
 export const WAYS_IN = {
@@ -19,6 +19,10 @@ export const WAYS_IN = {
   'a worker in Nest': { entrance: worker, host: nest },
   'MCP in Nest': { entrance: mcp('2026-07-28'), host: nest },
   'a child agent in Nest': { entrance: loop, delegates: true, host: nest },
+  'a Nest route': { entrance: call, host: nestRoute },
+  'a Nest route in a worker': { entrance: worker, host: nestRoute },
+  'a Nest route over MCP': { entrance: mcp('2026-07-28'), host: nestRoute },
+  'a Nest route in a child agent': { entrance: loop, delegates: true, host: nestRoute },
 };
 
 /** Opens a desk behind one way in. `options(desk)` adds to the runtime's options, and the rest are the desk's. */

@@ -3,7 +3,7 @@ import './index.js';
 
 export { fitsInUrl } from './compiled/compiled-shape.js';
 export { hasLoadedTypes } from './compiled/registry.js';
-export { fieldClass, fieldSchema, type FieldParameter } from './parameters/field-schema.js';
+export { dtosIn, fieldSchema, type FieldParameter } from './parameters/field-schema.js';
 export { flatten } from './parameters/flat-input.js';
 export { argumentsOf, canJoin, joinSchemas, type InputPart } from './parameters/join-schemas.js';
 export { isPlainInput } from './parameters/object-schema.js';

@@ -9,6 +9,7 @@ import {
   toolsOfToolkit,
   type RuntimeAgents,
 } from '@countersign/core/internal';
+import { warnOnce } from '@countersign/decorators/internal';
 import type { Type } from '@nestjs/common';
 import type { InstanceWrapper } from '@nestjs/core/injector/instance-wrapper.js';
 import type { Module } from '@nestjs/core/injector/module.js';
@@ -154,6 +155,7 @@ class Discovery {
       (declared) => {
         const { options, route } = describeMethodIn(this.container, host, type, declared);
         routes.set(declared.member, route);
+        for (const dto of route?.parts.flatMap(({ dtos = [] }) => dtos) ?? []) warnOnce(dto.type, dto.options);
         return options;
       },
     );

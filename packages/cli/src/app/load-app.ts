@@ -14,7 +14,7 @@ export interface App {
   close(): Promise<void>;
 }
 
-interface NestContext {
+export interface NestContext {
   init(): Promise<unknown>;
   get(token: unknown): ToolRuntime;
   close(): Promise<void>;
@@ -55,7 +55,7 @@ export async function loadApp(path: string): Promise<App> {
   );
 }
 
-function exportOf(module: Record<string, unknown>): unknown {
+export function exportOf(module: Record<string, unknown>): unknown {
   // The default export of CommonJS is all of `module.exports`, which may hold either name.
   const inner = module.default;
   const exports = isObject(inner) && ('default' in inner || 'runtime' in inner) ? inner : module;
@@ -64,14 +64,14 @@ function exportOf(module: Record<string, unknown>): unknown {
 }
 
 // A tool is a function too, and so is a tool class.
-function isFactory(value: unknown): value is () => unknown {
+export function isFactory(value: unknown): value is () => unknown {
   return typeof value === 'function' && !(TOOLS in value) && !/^class\b/.test(Function.prototype.toString.call(value));
 }
 
 const RUNTIME_METHODS = ['call', 'resume', 'close'];
 
 // By shape, because the app may have loaded another copy of the class.
-function hasMethods<T>(value: unknown, names: readonly string[]): value is T {
+export function hasMethods<T>(value: unknown, names: readonly string[]): value is T {
   return isObject(value) && names.every((name) => typeof value[name] === 'function');
 }
 
@@ -101,7 +101,7 @@ function runtimeClassOf(path: string): unknown {
   }
 }
 
-function cannotLoad(path: string, cause: unknown): CountersignError {
+export function cannotLoad(path: string, cause: unknown): CountersignError {
   const { code, name, stack } = (isObject(cause) ? cause : {}) as Partial<NodeJS.ErrnoException>;
   const isLoaderError =
     name === 'SyntaxError' || /^ERR_(UNKNOWN_FILE_EXT|UNSUPPORTED_|MODULE_NOT_FOUND)/.test(`${code}`);

@@ -5,11 +5,13 @@ import type { Command } from './command.js';
 import { approve, reject } from './decide.js';
 import { log } from './log.js';
 import { mcp } from './mcp.js';
+import { routes } from './routes.js';
 import { schema } from './schema.js';
 import { tools } from './tools.js';
 import { types } from './types.js';
 
 export const COMMANDS: readonly Command[] = [
+  routes,
   tools,
   call,
   schema,

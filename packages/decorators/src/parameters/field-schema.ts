@@ -4,6 +4,7 @@ import { restoredType } from '../compiled/reflected-type.js';
 import { MAY_BE_ANY, type Class, type DtoOptions } from '../model/types.js';
 import { Param } from '../param.js';
 import { dtoSchema } from '../schema-of.js';
+import { isDto } from '../tool-options.js';
 import type { MethodParameter } from './parameters-of.js';
 
 /** A parameter that is one argument. */
@@ -34,3 +35,6 @@ export function fieldSchema(place: string, parameter: FieldParameter, dtoOptions
     'input',
   );
 }
+
+/** The DTO that a parameter is, or is a list of. */
+export const dtosIn = ({ type, options }: FieldParameter): Class[] => [options?.type ?? type].flat().filter(isDto);

@@ -10,8 +10,9 @@ import {
   type StandardResult,
 } from '@countersign/core/internal';
 import type { DtoOptions, Injected } from '../model/types.js';
+import { warnOnce } from '../schema/report.js';
 import { inputSchemaOf, isDto, type Options } from '../tool-options.js';
-import { fieldSchema } from './field-schema.js';
+import { dtosIn, fieldSchema } from './field-schema.js';
 import { flatten, hold } from './flat-input.js';
 import { argumentsOf, joinSchemas, propertyOf, type InputPart } from './join-schemas.js';
 import { isPlainInput, objectSchema } from './object-schema.js';
@@ -57,6 +58,7 @@ function partsOf(
     if (options) {
       const { name } = options;
       if (!name) throw new TypeError(`${place}: ${label} needs a name. Write @Param({ name: 'id', description }).`);
+      for (const dto of dtosIn({ ...parameter, name })) warnOnce(dto, dtoOptions);
       return [{ index, label, field: name, schema: fieldSchema(place, { ...parameter, name }, dtoOptions) }];
     }
     if (isContext(type)) return [];

@@ -1,7 +1,7 @@
 // A parameter that takes the whole of the body, the query or the path, and has a class or a schema for it.
 import type { JsonSchema } from '@countersign/core';
 import { fieldNamesOf, resolveSchema, type ResolvedSchema } from '@countersign/core/internal';
-import { dtoSchema, inputSchemaOf, isDto, type DtoOptions } from '@countersign/decorators/internal';
+import { dtoSchema, isDto, type DtoOptions } from '@countersign/decorators/internal';
 import type { Readings } from '../validation-pipes.js';
 import type { RouteParameter, RoutePart, Source } from './route.js';
 
@@ -20,13 +20,14 @@ export function dtoPart(
   described: unknown,
   { options, others }: Pick<Readings, 'others'> & { readonly options: DtoOptions },
 ): RoutePart {
-  const schema = resolveSchema(inputSchemaOf(described, options), 'input');
-  if (!isDto(described)) return { label: `the ${source}`, source, parameter, schema };
+  if (!isDto(described))
+    return { label: `the ${source}`, source, parameter, schema: resolveSchema(described, 'input') };
+  const schema = resolveSchema(dtoSchema(described, options), 'input');
   const { documentedFields, ignoresCompiledTypes } = options;
   const otherReadings = others.map((other) =>
     resolveSchema(dtoSchema(described, { ...other, documentedFields, ignoresCompiledTypes }), 'input'),
   );
-  return { label: described.name, source, parameter, schema, otherReadings };
+  return { label: described.name, source, parameter, schema, otherReadings, dtos: [{ type: described, options }] };
 }
 
 /** Over HTTP, a field that is not in the path can never have a value. */

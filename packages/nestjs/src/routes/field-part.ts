@@ -1,13 +1,7 @@
 // A parameter that takes one argument: a value of the path, a key of the query or body, or a body that has no class.
 import type { JsonObject, JsonSchema } from '@countersign/core';
 import { resolveSchema } from '@countersign/core/internal';
-import {
-  fieldSchema,
-  fitsInUrl,
-  isErased,
-  type DtoOptions,
-  type FieldParameter,
-} from '@countersign/decorators/internal';
+import { dtosIn, fieldSchema, fitsInUrl, isErased, type DtoOptions, type FieldParameter } from '@countersign/decorators/internal';
 import { typingOfPipes } from './pipe-typing.js';
 import type { RouteParameter, RoutePart, Source } from './route.js';
 import { documentedTyping, typingOfSchema, type Documented } from './swagger.js';
@@ -56,6 +50,7 @@ export function fieldPart({ place, method, dtoOptions }: FieldSite, wanted: Want
     source,
     parameter,
     field: { name, key },
+    dtos: dtosIn(field).map((dto) => ({ type: dto, options: dtoOptions })),
     isUntyped: isAnything(written),
     schema: { ...schema, json: json as JsonSchema, earlier: undefined },
   };

@@ -1,6 +1,6 @@
 import type { JsonSchema } from '@countersign/core';
 import type { ResolvedSchema } from '@countersign/core/internal';
-import type { InputPart, MethodParameter } from '@countersign/decorators/internal';
+import type { DtoOptions, InputPart, MethodParameter } from '@countersign/decorators/internal';
 import type { ExecutionContext } from '@nestjs/common';
 import type { PathForm } from './path-forms.js';
 
@@ -30,6 +30,8 @@ export interface RoutePart extends InputPart {
   readonly parameter: RouteParameter | undefined;
   /** Set unless the part's fields are those of a DTO. With no `key`, the argument is the whole of its source. */
   readonly field?: { readonly name: string; readonly key: string | undefined };
+  /** The classes that it is read from, for what a developer should know of them. */
+  readonly dtos?: readonly { readonly type: new () => object; readonly options: DtoOptions }[];
   /** The same DTO as the route's other `ValidationPipe`s read it. */
   readonly otherReadings?: readonly ResolvedSchema[];
 }

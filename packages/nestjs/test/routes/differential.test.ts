@@ -136,7 +136,7 @@ const PIPES = {
 
 async function open(platform: 'express' | 'fastify', pipes: ValidationPipe[]) {
   const authenticate = {
-    canActivate(context: any) {
+    canActivate(context) {
       if (!isToolCall(context)) context.switchToHttp().getRequest().user = user;
       return true;
     },
@@ -165,7 +165,7 @@ async function open(platform: 'express' | 'fastify', pipes: ValidationPipe[]) {
       return outcomeOf(response.ok);
     },
     async asTool(name: string, args: object) {
-      const result: any = await call(name, args);
+      const result = await call(name, args);
       if (result.status === 'error') expect([name, result.error.code]).toEqual([name, 'invalid_arguments']);
       return outcomeOf(result.status === 'ok');
     },
@@ -173,7 +173,7 @@ async function open(platform: 'express' | 'fastify', pipes: ValidationPipe[]) {
 }
 
 /** Names each instance's class, and leaves out which realm made a plain object. */
-function described(value: any): unknown {
+function described(value): unknown {
   if (typeof value !== 'object' || value === null) return value;
   if (Array.isArray(value)) return value.map(described);
   if (value.getTime) return { time: value.getTime() };

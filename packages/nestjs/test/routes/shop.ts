@@ -40,7 +40,7 @@ export const seen: unknown[][] = [];
 const saw = (...values: unknown[]) => void seen.push(values);
 
 const requestOf = (context: ExecutionContext) => context.switchToHttp().getRequest();
-const guard = (canActivate: (request: any) => boolean): CanActivate => ({
+const guard = (canActivate: (request) => boolean): CanActivate => ({
   canActivate: (context) => canActivate(requestOf(context)),
 });
 
@@ -142,7 +142,7 @@ export class ValuesController {
   @ApiParam({ name: 'size', enum: ['s', 'm'] })
   @ApiQuery({ name: 'from', type: 'integer', required: false })
   @Get('documented/:size')
-  documented(@Param('size') size: string, @Query('from') from: any) {
+  documented(@Param('size') size: string, @Query('from') from: unknown) {
     saw(size, from);
   }
   @Tool() @Get('flag') flag(@Query('on', ParseBoolPipe) on: boolean) {
@@ -228,12 +228,7 @@ export class ShopsController {
   }
   @Tool()
   @Get('request/:id')
-  request(
-    @Req() req: any,
-    @Headers('X-Tenant') tenant: string,
-    @Query('q') q: string,
-    @Res({ passthrough: true }) res: any,
-  ) {
+  request(@Req() req, @Headers('X-Tenant') tenant: string, @Query('q') q: string, @Res({ passthrough: true }) res) {
     res.header('x-seen', '1');
     saw(req.method, req.url, req.routeOptions?.url ?? req.route.path, { ...req.params }, { ...req.query }, tenant, q);
   }
