@@ -26,12 +26,17 @@ export const PARTS = {
     ],
   },
   guards: {
-    mutate: ['packages/nestjs/src/{guards,call-scope}.ts'],
+    mutate: [
+      'packages/nestjs/src/{guards,authorize,call-scopes,tool-request}.ts',
+      'packages/nestjs/src/routes/hide-arguments.ts',
+    ],
     tests: [
       'packages/nestjs/test/guard-safety.test.ts',
       'packages/nestjs/test/guards.test.ts',
       'packages/nestjs/test/injection.test.ts',
+      'packages/nestjs/test/other-guards.test.ts',
       'packages/nestjs/test/pipeline.test.ts',
+      'packages/nestjs/test/routes',
     ],
   },
 };

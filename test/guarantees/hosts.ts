@@ -27,13 +27,13 @@ export function nest(desk, options) {
   return nestApp(desk, options, guard, { providers: [desk.Payments] });
 }
 
-/** The tool is a route. Its guard reads the path, so it decides only once it has the arguments. */
+/** The tool is a route. Its guard reads the path, so it allows a call only once it has the arguments. */
 export function nestRoute(desk, options) {
   const guard = {
     canActivate(context) {
       const { params, user } = context.switchToHttp().getRequest();
       const tool = context.getHandler().name;
-      return (tool !== 'pay' || params.account !== undefined) && desk.mayUse(tool, user);
+      return desk.mayUse(tool, user) && (tool !== 'pay' || params.account !== undefined);
     },
   };
   return nestApp(desk, options, guard, { controllers: [desk.PaymentsController] });

@@ -50,7 +50,7 @@ const MAIN = `
   const runtime = app.get(ToolRuntime);
   const principal = { id: 'sam' };
   const outcomes = [];
-  const resumed = {};
+  const resumed: Record<string, unknown> = {};
   for (const { id, sessionId } of (await runtime.approvals.list({ status: 'pending' })).items) {
     await runtime.approvals.approve(id, { by: principal });
     const [call] = (await runtime.resume(sessionId)).calls;
@@ -70,7 +70,7 @@ const refusal = (text: string) => expect.stringContaining(text);
 
 const WAITING = [
   ['tag', { id: 'A', tags: [{}] }],
-  ['cancel', { id: 'A', body: { codes: ['x'] } }],
+  ['cancel', { id: 'A', codes: [1] }],
 ];
 const CALLS: [title: string, call: [name: string, args: object], outcome: unknown][] = [
   ['gives a path value and a DTO', ['refund', { id: 7, codes: ['x'] }], { id: 7, codes: ['x'], isDto: true }],
@@ -84,13 +84,17 @@ const CALLS: [title: string, call: [name: string, args: object], outcome: unknow
   ['takes the id that a pipe makes into the declared type', ['load', { id: 'A' }], { id: 'A' }],
 ];
 
-let run: { fields: Record<string, object>; outcomes: unknown[]; resumed: Record<string, unknown> };
+let run: { fields: Record<string, object>; outcomes: unknown[] };
+let resumed: Record<string, unknown>;
+let withoutTypes: unknown;
 
 beforeAll(async () => {
   const project = typedProject({ 'orders.ts': ORDERS, 'main.ts': MAIN });
-  await project.execute('tsx', 'main', JSON.stringify(WAITING));
+  await project.execute('tsc', 'main', JSON.stringify(WAITING));
+  withoutTypes = await project.execute('tsx', 'main', '[]').catch((error) => error);
   await project.run('types', 'src/main.ts');
   project.edit('src/main.ts', '// types', "import './countersign.types.js';");
+  ({ resumed } = await project.execute('tsc', 'main', '[]'));
   run = await project.execute('tsx', 'main', JSON.stringify(CALLS.map(([, call]) => call)));
 }, 120_000);
 
@@ -110,7 +114,13 @@ it("describes a route's parameters, and lets no object or null into a URL", () =
   });
 });
 
-it('runs a request that waited while the step was turned on, unless its body has become several arguments', () => {
+it('runs a request that waited while the step was turned on', () => {
   expect(run.fields.tag).toMatchObject({ tags: STRINGS });
-  expect(run.resumed).toEqual({ tag: { id: 'A', tags: [{}] }, cancel: 'denied' });
+  expect(resumed).toEqual({ tag: { id: 'A', tags: [{}] }, cancel: { id: 'A', codes: [1] } });
+});
+
+it('does not start under tsx without the step, where a DTO would go unchecked', () => {
+  expect(String(withoutTypes)).toMatch(
+    /Orders.refund: the compiler recorded no type for parameter 2.*countersign types/,
+  );
 });

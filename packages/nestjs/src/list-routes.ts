@@ -77,11 +77,12 @@ interface Found {
 function methodsOf(type: Type, host: Module): Found[] {
   const own = type.prototype as Record<string, DeclaredMethod['method']>;
   const tools = new Map<string | symbol, DeclaredMethod>();
-  // A wrong policy is for start-up to report.
   const ignoreMistakes = (work: () => void): void => {
     try {
       work();
-    } catch {}
+    } catch {
+      // A wrong policy is for start-up to report.
+    }
   };
   toolMethodsOf(own, ignoreMistakes, (declared) => (tools.set(declared.member, declared), declared.options));
   const members = new MetadataScanner().getAllMethodNames(own).filter((member) => isRoute(own[member]!));

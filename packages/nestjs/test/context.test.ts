@@ -123,3 +123,14 @@ describe.each(Object.keys(CLS_OPTIONS))(
     });
   },
 );
+
+it.each([
+  [
+    'warns once at start-up if nestjs-cls is there and context is not',
+    {},
+    [expect.stringMatching(/nestjs-cls.*context/)],
+  ],
+  ['does not warn once context is set', { context: (_, next) => next() }, []],
+])('%s', async (_, options, expected) => {
+  expect((await boot({ imports: [ClsModule.forRoot({ global: true })], options })).logs).toEqual(expected);
+});

@@ -56,7 +56,8 @@ describe.each(['a route', 'a service'])('a global ThrottlerGuard, on %s', (kind)
     expect((await call('pay', { id: '2' })).status).toBe('waiting');
     await runtime.approvals.approve(approvalIdOf(first), { by: mia });
     expect([(await runtime.resume(first.sessionId)).calls[0].status, effects]).toEqual(['waiting', []]);
-    app.get(ThrottlerStorage).storage.clear();
+    // As when the block has run out.
+    for (const bucket of app.get(ThrottlerStorage).storage.values()) bucket.blockExpiresAt = 0;
     expect([(await runtime.resume(first.sessionId)).calls[0].status, effects]).toEqual(['ok', ['1']]);
   });
 });

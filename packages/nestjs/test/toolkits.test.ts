@@ -10,9 +10,9 @@ import { Test } from '@nestjs/testing';
 let app;
 afterEach(() => app?.close());
 
-async function start(options) {
+async function start(options, more = []) {
   const staffOnly = { canActivate: (context) => context.switchToHttp().getRequest().user?.id === 'staff' };
-  const providers = [{ provide: APP_GUARD, useValue: staffOnly }];
+  const providers = [{ provide: APP_GUARD, useValue: staffOnly }, ...more];
   app = await Test.createTestingModule({ imports: [CountersignModule.forRoot(options)], providers }).compile();
   return (await app.init()).get(ToolRuntime);
 }
@@ -29,6 +29,32 @@ describe('toolkits and sandboxes in Nest', () => {
     const runtime = await start({ tools: [loud, agentTools()], agents, model: scriptedModel([{ toolCalls }, {}]) });
     const { calls } = await runtime.run({ input: 'Go.', principal: { id: 'staff' } });
     expect(calls.map(({ content }) => content)).toEqual(['HI', 'Helped.']);
+  });
+
+  it('finds toolkits and defined tools that are the values of providers, each once', async () => {
+    const named = (name, approval?) => defineTool({ name, inputSchema: {}, approval, handler: () => name });
+    const unbound = defineTool({ name: 'unbound', inputSchema: {} });
+    const answersAnything = new Proxy(
+      {},
+      { get: (_, key) => (typeof key === 'symbol' ? () => [named('ghost')] : undefined) },
+    );
+    const runtime = await start({ tools: [named('stricter', 'always')] }, [
+      { provide: 'value', useValue: named('value') },
+      { provide: 'kit', useFactory: async () => defineToolkit({ tools: [named('in_kit')] }) },
+      { provide: 'list', useFactory: () => [named('in_list')] },
+      { provide: 'laxer', useValue: named('stricter') },
+      { provide: 'unbound', useValue: unbound },
+      { provide: 'proxy', useValue: answersAnything },
+    ]);
+    const principal = { id: 'staff' };
+    expect((await runtime.tools({ principal })).map(({ name }) => name).sort()).toEqual([
+      'in_kit',
+      'in_list',
+      'stricter',
+      'value',
+    ]);
+    expect((await runtime.call({ name: 'stricter', principal })).status).toBe('waiting');
+    expect((await runtime.call({ name: 'value', principal: { id: 'guest' } })).status).toBe('denied');
   });
 
   it("puts a sandbox's tools behind the global guards", async () => {

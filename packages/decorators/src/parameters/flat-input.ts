@@ -10,16 +10,16 @@ export const flatFieldsOf = (input: object): Pair[] | undefined => Reflect.get(i
 
 /**
  * The validated values of several parameters as one object, which is what policies and approvers see. It has the
- * properties of each value and the methods of the first DTO, so that a policy can be written for that DTO.
+ * properties of each value and the getters and methods of each DTO, so that a policy can be written for one of them.
  */
 export function flatten(values: readonly object[]): StandardResult<object> {
-  const dto = values.find((value) => !isPlainObject(value) && fieldsOf(value));
-  const flat = Object.create(dto ? (Object.getPrototypeOf(dto) as object) : Object.prototype) as Record<
-    string,
-    unknown
-  >;
-  // What is no argument, such as a constant that a getter reads.
-  if (dto) for (const [property, value] of Object.entries(dto)) hold(flat, property, value);
+  const dtos = values.filter((value) => !isPlainObject(value) && fieldsOf(value));
+  const flat = Object.create(Object.getPrototypeOf(dtos[0] ?? {}) as object) as Record<string, unknown>;
+  for (const dto of dtos.toReversed()) {
+    // What is no argument, such as a constant that a getter reads.
+    for (const [property, value] of Object.entries(dto)) hold(flat, property, value);
+  }
+  for (const dto of dtos.slice(1)) borrowMethods(flat, Object.getPrototypeOf(dto) as object);
   const taken = new Map<string, unknown>();
   const pairs: Pair[] = [];
   for (const holder of values) {
@@ -35,6 +35,14 @@ export function flatten(values: readonly object[]): StandardResult<object> {
     }
   }
   return { value: Object.defineProperty(flat, FIELDS, { value: pairs }) };
+}
+
+function borrowMethods(flat: object, prototype: object | null): void {
+  if (prototype === null) return;
+  for (const [name, descriptor] of Object.entries(Object.getOwnPropertyDescriptors(prototype))) {
+    if (!(name in flat)) Object.defineProperty(flat, name, descriptor);
+  }
+  borrowMethods(flat, Object.getPrototypeOf(prototype) as object | null);
 }
 
 /** Past any setter of the DTO, which has already had its turn at the value. */

@@ -1,7 +1,14 @@
 // A parameter that takes one argument: a value of the path, a key of the query or body, or a body that has no class.
 import type { JsonObject, JsonSchema } from '@countersign/core';
 import { resolveSchema } from '@countersign/core/internal';
-import { dtosIn, fieldSchema, fitsInUrl, isErased, type DtoOptions, type FieldParameter } from '@countersign/decorators/internal';
+import {
+  dtosIn,
+  fieldSchema,
+  fitsInUrl,
+  isErased,
+  type DtoOptions,
+  type FieldParameter,
+} from '@countersign/decorators/internal';
 import { typingOfPipes } from './pipe-typing.js';
 import type { RouteParameter, RoutePart, Source } from './route.js';
 import { documentedTyping, typingOfSchema, type Documented } from './swagger.js';

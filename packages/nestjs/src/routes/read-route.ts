@@ -55,7 +55,7 @@ function routeOf(reading: Reading): Route {
   const { declared, oneInput, endpoint, parameters } = reading;
   const own = parameterParts(reading);
   const canTakePath = !oneInput || own.every(({ schema }) => canJoin(schema.json));
-  const parts = [...own, ...(canTakePath ? unboundParts(reading, own) : [])].toSorted(pathFirst);
+  const parts = [...own, ...(canTakePath ? unboundParts(reading, own) : [])].toSorted(inOrderOf(endpoint));
   const route = { endpoint, parameters, parts, json: joinSchemas(declared.place, parts), takesOneInput: !!oneInput };
   return { ...route, earlier: oneInput && earlierOf(route, own, oneInput) };
 }
@@ -112,6 +112,13 @@ function parameterParts(reading: Reading): RoutePart[] {
       const part = dtoPart(source, parameter, whole, { ...readings, options: dtoOptions });
       return [source === 'params' ? { ...part, schema: withinPath(part.schema, keys) } : part];
     }
+    if (key === undefined && source !== 'params' && !options && parameter.type === undefined) {
+      throw new TypeError(
+        `${declared.place}: the compiler recorded no type for parameter ${parameter.index + 1}, so its DTO would go ` +
+          'unchecked. tsx and esbuild never record one: run "countersign types", or add @Tool({ inputSchema: YourDto }). ' +
+          'Under tsc or SWC, turn on "emitDecoratorMetadata" and look for a circular import.',
+      );
+    }
     const fieldSite = { place: declared.place, method: site.method, dtoOptions };
     if (source !== 'params') return [fieldPart(fieldSite, { source, key, parameter })];
     // These read `request.params` when the handler starts, like a custom decorator.
@@ -159,14 +166,21 @@ const pathKeysOf = (endpoint: Endpoint | undefined): string[] => [
 const isAlwaysInPath = (endpoint: Endpoint | undefined, key: string): boolean =>
   endpoint!.forms.every(({ parameters }) => parameters.some((one) => one.key === key));
 
-const pathFirst = (a: RoutePart, b: RoutePart): number => Number(b.source === 'params') - Number(a.source === 'params');
+/** The path's parameters first, as they stand in it. */
+function inOrderOf(endpoint: Endpoint | undefined): (a: RoutePart, b: RoutePart) => number {
+  const keys = pathKeysOf(endpoint);
+  const rank = ({ source, field }: RoutePart): number =>
+    source === 'params' ? keys.indexOf(field?.key ?? '') : keys.length;
+  return (a, b) => rank(a) - rank(b);
+}
 
-/** The first release took the one input and nothing else. */
+/** The first release took the one input and nothing else, and told pipes that it was the body. */
 function earlierOf(route: Route, own: readonly RoutePart[], { inputAt }: OneInput): Route | undefined {
   const part = own.find(({ parameter }) => parameter?.index === inputAt)!;
   const schema = part.schema.earlier ?? part.schema;
-  if (schema === part.schema && route.parts.length === 1) return undefined;
-  return { ...route, parts: [{ ...part, schema, otherReadings: [] }], json: schema.json };
+  if (schema === part.schema && route.parts.length === 1 && part.source === 'body') return undefined;
+  const parameter = part.parameter && { ...part.parameter, from: 'body' as const };
+  return { ...route, parts: [{ ...part, parameter, schema, otherReadings: [] }], json: schema.json };
 }
 
 /** The route before `countersign types` was turned on, for the requests that were stored then. */

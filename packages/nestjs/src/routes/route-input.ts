@@ -21,7 +21,7 @@ import { stripsUnknownFields } from '../validation-pipes.js';
 import { containersOf, sentTo, type Containers } from './fill-request.js';
 import { metadataOf } from './handler-arguments.js';
 import { urlIssues } from './url-issues.js';
-import { solePartOf, type Route, type RouteParameter, type RoutePart } from './route.js';
+import { solePartOf, type Route, type RouteParameter, type RoutePart, type Source } from './route.js';
 
 /** What one validation of a route's arguments works with. */
 export interface InputScope {
@@ -71,8 +71,23 @@ export async function buildInput(route: Route, args: JsonObject, scope: InputSco
   }
   const flat = issues.length > 0 ? { issues } : flatten(shown);
   // Frozen, because the handler gets `values`, and would not see a change that a policy made.
-  if (!flat.issues) handlerValues.set(Object.freeze(flat.value), values);
+  if (!flat.issues) handlerValues.set(Object.freeze(withInnerKeys(route, flat.value)), values);
   return flat;
+}
+
+/**
+ * A body with no class is the one argument `body`. A policy that was written for its type reads `input.amount`, and
+ * would find nothing there and let the call through. So the body's keys can be read on the input too.
+ */
+function withInnerKeys({ parts, json }: Route, input: object): object {
+  const wholeOf = (source: Source): RoutePart['field'] =>
+    parts.find((part) => part.source === source && part.field && part.field.key === undefined)?.field;
+  const field = wholeOf('body') ?? wholeOf('query');
+  const whole: unknown = field && Reflect.get(input, field.name);
+  for (const [key, value] of isObject(whole) ? Object.entries(whole) : []) {
+    if (!(key in input) && !fieldNamesOf(json).includes(key)) Object.defineProperty(input, key, { value });
+  }
+  return input;
 }
 
 async function readDto(part: RoutePart, reading: Reading): Promise<Read> {
