@@ -16,7 +16,7 @@ const ORIGINALS = 200;
 const PAGE = 50;
 const ROUNDS = 200;
 const WARM_UP = 20;
-const MOST_RATIO = 2;
+const MAX_RATIO = 2;
 
 const manager = { id: 'manager', roles: ['manager'], tenant: 'north' };
 const refund = defineTool({
@@ -118,7 +118,7 @@ async function measure(name, open) {
     for (const [part, label] of Object.entries({ list: 'pending list', index: 'its index query' })) {
       const [small, large] = sites.map(({ times }) => median(times.slice(WARM_UP).map((time) => time[part])));
       console.log(`${name}, ${label}: ${(large / small).toFixed(2)}x (${small.toFixed(2)} ms, ${large.toFixed(2)} ms)`);
-      if (large / small > MOST_RATIO) process.exitCode = 1;
+      if (large / small > MAX_RATIO) process.exitCode = 1;
     }
   } finally {
     for (const { runtime, remove } of sites) await runtime.close().finally(remove);

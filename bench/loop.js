@@ -19,7 +19,7 @@ const SAMPLE_MS = 50;
 // One long run of a slow peer takes many seconds, so a case sits out the remaining rounds once it has used this much.
 const CASE_BUDGET_MS = 5000;
 const LEAST_SPEED_UP = 3;
-const MOST_GROWTH = 1.5;
+const MAX_GROWTH = 1.5;
 
 function cpuMs() {
   const { user, system } = process.cpuUsage();
@@ -82,7 +82,7 @@ function report(peer, rows) {
     ['1 to 100 tools', usual, wide],
   ]) {
     const [ours, theirs] = ['ours', 'theirs'].map((side) => rounded(to[side] / from[side], 2));
-    reportTarget(`${ours}x from ${range} (at most ${MOST_GROWTH}x; the peer ${theirs}x)`, ours <= MOST_GROWTH);
+    reportTarget(`${ours}x from ${range} (at most ${MAX_GROWTH}x; the peer ${theirs}x)`, ours <= MAX_GROWTH);
   }
 }
 

@@ -14,8 +14,8 @@ const CALLS = 1_000_000;
 const WAITING = 10_000;
 const READINGS = 10;
 // Over the calls between the first reading and the last, this is about a byte a call.
-const MOST_DRIFT_MB = 1;
-const MOST_WAITING_MB = 5;
+const MAX_DRIFT_MB = 1;
+const MAX_WAITING_MB = 5;
 
 assert(globalThis.gc, 'Run this with node --expose-gc, or with npm run bench -- memory.');
 
@@ -55,7 +55,7 @@ async function measureFinished() {
   assert.equal(desk.paid(), CALLS);
   await desk.runtime.close();
   const drift = rounded(Math.max(...heaps) - heaps[0], 2);
-  reportTarget(`the heap grows by ${drift} MB after that (under ${MOST_DRIFT_MB} MB)`, drift < MOST_DRIFT_MB);
+  reportTarget(`the heap grows by ${drift} MB after that (under ${MAX_DRIFT_MB} MB)`, drift < MAX_DRIFT_MB);
 }
 
 async function measureWaiting() {
@@ -71,7 +71,7 @@ async function measureWaiting() {
     await desk.runtime.approvals.approve(first.approvalId, { by: { id: 'manager', roles: ['manager'] } });
     await desk.runtime.resume(first.sessionId);
     assert.equal(desk.paid(), 1);
-    reportTarget(`${WAITING} calls add ${growth} MB of heap (under ${MOST_WAITING_MB} MB)`, growth < MOST_WAITING_MB);
+    reportTarget(`${WAITING} calls add ${growth} MB of heap (under ${MAX_WAITING_MB} MB)`, growth < MAX_WAITING_MB);
   } finally {
     await desk.runtime.close();
     rmSync(folder, { recursive: true });

@@ -1,13 +1,13 @@
 import type { RunResult, RuntimeEvent } from '@countersign/loop';
 import { readPlan } from '@countersign/toolkits';
 
-const LONGEST_LINE = 240;
+const MAX_LINE_CHARS = 240;
 // A terminal obeys these: they could erase or reorder the line that someone is deciding on.
 const CONTROLS = /[\p{Cc}\p{Bidi_Control}\p{Zl}\p{Zp}]/gu;
 
 const escape = (control: string): string => `\\u${control.charCodeAt(0).toString(16).padStart(4, '0')}`;
 const brief = (text: string): string =>
-  text.length > LONGEST_LINE ? `${text.slice(0, LONGEST_LINE)}… (${text.length} characters)` : text;
+  text.length > MAX_LINE_CHARS ? `${text.slice(0, MAX_LINE_CHARS)}… (${text.length} characters)` : text;
 
 export function print(label: string, text: string): void {
   console.log(label.padEnd(10) + text.replace(CONTROLS, escape));

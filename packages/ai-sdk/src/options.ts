@@ -1,5 +1,5 @@
 import type { ToolTarget } from '@countersign/core';
-import { is, LONGEST_TIMER_MS, TOOL_TARGETS, type OptionRule, type OptionRules } from '@countersign/core/internal';
+import { is, MAX_TIMER_MS, TOOL_TARGETS, type OptionRule, type OptionRules } from '@countersign/core/internal';
 
 /** Passed to the provider with every request. Each means what it means in the AI SDK. */
 interface CallSettings {
@@ -39,8 +39,8 @@ export interface AiSdkModelOptions extends CallSettings, RetrySettings {
 
 const NUMBER: OptionRule = [Number.isFinite, 'a number'];
 const DELAY: OptionRule = [
-  (value: unknown): boolean => typeof value === 'number' && value >= 0 && value <= LONGEST_TIMER_MS,
-  `a number of milliseconds from 0 to ${LONGEST_TIMER_MS}`,
+  (value: unknown): boolean => typeof value === 'number' && value >= 0 && value <= MAX_TIMER_MS,
+  `a number of milliseconds from 0 to ${MAX_TIMER_MS}`,
 ];
 
 export const MODEL_RULES: OptionRules<AiSdkModelOptions> = {

@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { CountersignError } from '@countersign/core';
-import { LONGEST_TIMER_MS } from '@countersign/core/internal';
+import { MAX_TIMER_MS } from '@countersign/core/internal';
 import type { RetrySettings } from './options.js';
 import { readFailure } from './read-failure.js';
 
@@ -22,7 +22,7 @@ export async function withRetries<T>(work: () => Promise<T>, context: RetryConte
       const delayMs = delayOrGiveUp(error, attempt, context);
       onRetry?.({ attempt, delayMs, error });
       // Node's timers can fire a millisecond early.
-      await untilAborted(() => sleep(Math.min(delayMs + 1, LONGEST_TIMER_MS), undefined, { signal }), signal);
+      await untilAborted(() => sleep(Math.min(delayMs + 1, MAX_TIMER_MS), undefined, { signal }), signal);
     }
   }
 }

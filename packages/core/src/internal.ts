@@ -3,7 +3,7 @@
 // Values and errors
 export { messageOf } from './errors.js';
 export { canonicalJson, cloneJson, deepFreeze, isObject, isPlainObject, setOwn } from './json.js';
-export { DEFAULT_LIMITS, LONGEST_TIMER_MS } from './limits.js';
+export { DEFAULT_LIMITS, MAX_TIMER_MS } from './limits.js';
 export { shorten } from './shorten.js';
 
 // Options and peers

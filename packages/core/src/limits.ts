@@ -47,4 +47,4 @@ export const DEFAULT_LIMITS: Limits = Object.freeze({
 });
 
 /** Node fires a longer timer at once. */
-export const LONGEST_TIMER_MS = 2 ** 31 - 1;
+export const MAX_TIMER_MS = 2 ** 31 - 1;

@@ -2,7 +2,7 @@ import { ToolError, type SandboxOperation } from '@countersign/core';
 import {
   is,
   isObject,
-  LONGEST_TIMER_MS,
+  MAX_TIMER_MS,
   optionMistakes,
   type OptionRule,
   type OptionRules,
@@ -17,8 +17,8 @@ const PATH: OptionRule = [
 ];
 const ENCODING = is.oneOf(['utf-8', 'base64']);
 const TIMEOUT: OptionRule = [
-  (value) => typeof value === 'number' && value > 0 && value <= LONGEST_TIMER_MS,
-  `milliseconds above zero, up to ${LONGEST_TIMER_MS}`,
+  (value) => typeof value === 'number' && value > 0 && value <= MAX_TIMER_MS,
+  `milliseconds above zero, up to ${MAX_TIMER_MS}`,
 ];
 
 const FIELDS: Record<SandboxOperation['type'], OptionRules> = {

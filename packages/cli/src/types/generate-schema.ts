@@ -27,7 +27,7 @@ const REPLACED = [
   'getIntersectionDefinition',
   'parseCommentsIntoDefinition',
 ];
-const DEEPEST = 100;
+const MAX_DEPTH = 100;
 
 /** What to describe: a named type, or the type of a field or a parameter. */
 export interface Subject {
@@ -95,7 +95,8 @@ export function generateSchema(library: Library, program: ts.Program, subject: S
     override getTypeDefinition(type: ts.Type, ...rest: unknown[]): Definition {
       const isInUnion = rest[6] === true;
       if (isInUnion && type.flags & ts.TypeFlags.VoidLike) return { type: 'undefined' };
-      if (depth > DEEPEST) refuse('this type expands for ever. Make it refer to itself with the same type arguments.');
+      if (depth > MAX_DEPTH)
+        refuse('this type expands for ever. Make it refer to itself with the same type arguments.');
       const unbranded = type.isIntersection() && type.types.find((part) => isScalar(ts, part));
       if (unbranded) return this.getTypeDefinition(unbranded, ...rest);
       const replaced = subject.replace?.(type, (inner) => this.getTypeDefinition(inner), refuse);

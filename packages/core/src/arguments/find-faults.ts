@@ -16,8 +16,8 @@ import { closestBranch, leafBranches, narrowUnion, requiredOf } from './narrow-u
 import { spellingHint, withHint } from './spelling-hint.js';
 import type { Issue } from './types.js';
 
-export const MOST_ISSUES = 100;
-const MOST_COUNTED = 10_000;
+export const MAX_ISSUES = 100;
+const MAX_COUNTED = 10_000;
 
 export interface Fault extends Issue {
   /** A wrong type, a missing field or an unknown key, outside any union. */
@@ -43,7 +43,7 @@ export function findFaults(schema: CompiledSchema, value: JsonValue): Findings {
 export function distinctIssues(issues: readonly Issue[]): Issue[] {
   const byPath = new Map<string, Issue>();
   for (const { path, message } of issues) {
-    if (byPath.size < MOST_ISSUES && !byPath.has(path)) byPath.set(path, { path, message });
+    if (byPath.size < MAX_ISSUES && !byPath.has(path)) byPath.set(path, { path, message });
   }
   return [...byPath.values()];
 }
@@ -56,11 +56,11 @@ class FaultFinder {
   constructor(private readonly schema: CompiledSchema) {}
 
   get isFlood(): boolean {
-    return this.#structural >= MOST_ISSUES || this.#other > MOST_COUNTED;
+    return this.#structural >= MAX_ISSUES || this.#other > MAX_COUNTED;
   }
 
   visit(rule: Rule, value: JsonValue, path: Path, inUnion: boolean): void {
-    if (this.#structural >= MOST_ISSUES || (inUnion && this.#other > MOST_COUNTED)) return;
+    if (this.#structural >= MAX_ISSUES || (inUnion && this.#other > MAX_COUNTED)) return;
     const error = this.schema.errorOf(rule, value);
     if (!error) return;
     if (rule.type && !allowsType(rule, value)) return this.#wrongType([rule], value, path, !inUnion);
@@ -87,7 +87,7 @@ class FaultFinder {
 
   #add(path: Path, structural: boolean, message: () => string, misfit?: [readonly Rule[], JsonValue]): void {
     const rank = structural ? ++this.#structural : ++this.#other;
-    if (rank > MOST_ISSUES) return;
+    if (rank > MAX_ISSUES) return;
     const hint = misfit && spellingHint(this.schema, ...misfit);
     this.faults.push({ path: formatPath(path), message: withHint(message(), hint), structural, hint });
   }
@@ -114,7 +114,7 @@ class FaultFinder {
 
   #visitMembers(rule: Rule, value: JsonValue, path: Path, inUnion: boolean): void {
     for (const [key, item] of entriesOf(value)) {
-      if (this.#structural >= MOST_ISSUES) return;
+      if (this.#structural >= MAX_ISSUES) return;
       const members = this.schema.membersOf(rule, key);
       if (members) for (const member of members) this.visit(member, item, [...path, key], inUnion);
       else if (typeof key === 'string') {
@@ -133,7 +133,7 @@ class FaultFinder {
     if (matches > mostMatches) return this.#add(path, false, () => 'fits more than one alternative; send exactly one');
     if (matches > 0) return;
     const isContainer = typeof value === 'object' && value !== null;
-    if (this.#other >= (isContainer ? MOST_COUNTED : MOST_ISSUES)) return void this.#other++;
+    if (this.#other >= (isContainer ? MAX_COUNTED : MAX_ISSUES)) return void this.#other++;
 
     const all = leafBranches(schema, union);
     const { branches, badTag } = narrowUnion(schema, all, value);

@@ -7,7 +7,7 @@ import { nearestName } from './nearest-name.js';
 import { leafBranches } from './narrow-union.js';
 import { exactNumber, JSON_NUMBER, MAX_INTEGER, WOULD_ROUND } from './numbers.js';
 
-const LONGEST_LIST = 400;
+const MAX_LIST_CHARS = 400;
 
 const TYPES: Readonly<Record<string, string>> = {
   string: 'a string',
@@ -38,7 +38,7 @@ export const tooManyItems = (limit: unknown): string => `must have at most ${cou
 const MESSAGES: Readonly<Record<string, (error: ErrorObject) => string>> = {
   enum: ({ schema }) => mustBeOneOf(schema as JsonValue[]),
   format: ({ schema }) => `must be ${formatName(String(schema))}`,
-  pattern: ({ schema }) => `must match the pattern ${shorten(String(schema), LONGEST_LIST)}`,
+  pattern: ({ schema }) => `must match the pattern ${shorten(String(schema), MAX_LIST_CHARS)}`,
   minimum: ({ schema }) => `must be at least ${String(schema)}`,
   maximum: ({ schema }) => `must be at most ${String(schema)}`,
   exclusiveMinimum: ({ schema }) => `must be greater than ${String(schema)}`,
@@ -116,7 +116,7 @@ export function unknownKey(key: string, fields: readonly string[], unsent: reado
 
 function choices(allowed: readonly JsonValue[]): string {
   const texts = allowed.map((entry) => JSON.stringify(entry));
-  return `${texts.length > 1 ? 'one of ' : ''}${listOf(texts, LONGEST_LIST)}`;
+  return `${texts.length > 1 ? 'one of ' : ''}${listOf(texts, MAX_LIST_CHARS)}`;
 }
 
 function listOf(names: readonly string[], maxChars: number): string {
@@ -130,5 +130,5 @@ function listOf(names: readonly string[], maxChars: number): string {
 
 function excerpt(rule: unknown): string {
   const text = JSON.stringify(rule);
-  return text.includes('"$ref"') || text.length > LONGEST_LIST ? 'the schema given for that' : text;
+  return text.includes('"$ref"') || text.length > MAX_LIST_CHARS ? 'the schema given for that' : text;
 }

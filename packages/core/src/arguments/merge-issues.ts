@@ -1,14 +1,14 @@
 import type { JsonValue } from '../json.js';
 import type { StandardIssue } from '../schema/standard-schema.js';
 import { shorten } from '../shorten.js';
-import { distinctIssues, MOST_ISSUES, type Fault } from './find-faults.js';
+import { distinctIssues, MAX_ISSUES, type Fault } from './find-faults.js';
 import { formatPath } from './format-path.js';
 import { withHint } from './spelling-hint.js';
 import type { Issue } from './types.js';
 
-const LONGEST_MESSAGE = 400;
+const MAX_MESSAGE_CHARS = 400;
 /** Shorter text turns up in a message by chance. */
-const SHORTEST_SECRET = 4;
+const MIN_SECRET_CHARS = 4;
 
 const isWithin = (path: string, outer: string): boolean =>
   outer === '' || path === outer || path.startsWith(`${outer}.`) || path.startsWith(`${outer}[`);
@@ -17,7 +17,7 @@ const isWithin = (path: string, outer: string): boolean =>
 export function mergeIssues(faults: readonly Fault[], reported: readonly StandardIssue[], sent: JsonValue): Issue[] {
   const structural = faults.filter((fault) => fault.structural);
   const added = new Map<string, Issue>();
-  for (const issue of reported.slice(0, 10 * MOST_ISSUES)) {
+  for (const issue of reported.slice(0, 10 * MAX_ISSUES)) {
     const { path, value } = locate(issue, sent);
     if (structural.some((fault) => isWithin(path, fault.path))) continue;
     // zod reports these two at the parent, and says less than the schema can.
@@ -29,7 +29,7 @@ export function mergeIssues(faults: readonly Fault[], reported: readonly Standar
     const message = withoutValue(issue.message, value);
     const earlier = added.get(path)?.message;
     const joined = earlier === undefined ? message : earlier.includes(message) ? earlier : `${earlier}; ${message}`;
-    added.set(path, { path, message: shorten(joined, LONGEST_MESSAGE) });
+    added.set(path, { path, message: shorten(joined, MAX_MESSAGE_CHARS) });
   }
   for (const { path, hint } of faults) {
     const message = added.get(path)?.message;
@@ -52,7 +52,7 @@ function locate({ path = [] }: StandardIssue, sent: JsonValue): { path: string; 
 
 /** Some validators put the value in their message. */
 function withoutValue(message: string, value: unknown): string {
-  if (typeof value !== 'string' || value.length < SHORTEST_SECRET) return message;
+  if (typeof value !== 'string' || value.length < MIN_SECRET_CHARS) return message;
   const isWordPart = (character = ''): boolean => /[\p{L}\p{N}_]/u.test(character);
   return message.replaceAll(value, (found: string, at: number) =>
     isWordPart(message[at - 1]) || isWordPart(message[at + found.length]) ? found : '(the value)',

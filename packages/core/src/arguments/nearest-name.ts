@@ -1,5 +1,5 @@
-const LONGEST_NAME = 200;
-const MOST_EDITS = 3;
+const MAX_NAME_CHARS = 200;
+const MAX_EDITS = 3;
 
 const fold = (name: string): string =>
   name
@@ -9,14 +9,14 @@ const fold = (name: string): string =>
 
 /** The candidate that `name` most likely means: the same but for case, separators, a typo or stray text around it. */
 export function nearestName(name: string, candidates: readonly string[]): string | undefined {
-  if (name.length > LONGEST_NAME) return undefined;
+  if (name.length > MAX_NAME_CHARS) return undefined;
   const wanted = fold(name);
-  const allowed = Math.min(MOST_EDITS, Math.floor(wanted.length / 3));
+  const allowed = Math.min(MAX_EDITS, Math.floor(wanted.length / 3));
   let best: string | undefined;
   let bestCost = Infinity;
   for (const candidate of candidates) {
     if (candidate === name) return candidate;
-    const cost = candidate.length > LONGEST_NAME ? Infinity : costOf(wanted, fold(candidate), allowed);
+    const cost = candidate.length > MAX_NAME_CHARS ? Infinity : costOf(wanted, fold(candidate), allowed);
     if (cost < bestCost) [best, bestCost] = [candidate, cost];
   }
   return best;
@@ -27,7 +27,7 @@ function costOf(a: string, b: string, allowed: number): number {
   if (edits <= allowed) return edits;
   const [short, long] = a.length < b.length ? [a, b] : [b, a];
   const isAffix = short.length >= 4 && (long.startsWith(short) || long.endsWith(short));
-  return isAffix && short.length * 2 >= long.length ? MOST_EDITS + long.length - short.length : Infinity;
+  return isAffix && short.length * 2 >= long.length ? MAX_EDITS + long.length - short.length : Infinity;
 }
 
 /** Edits and swaps of neighbours. Only the band within `allowed` of the diagonal is filled, so the cost is linear. */

@@ -2,7 +2,7 @@ import { cloneJson, isObject, type JsonObject } from '../json.js';
 import type { InputBuilder, ResolvedSchema } from '../schema/normalize-schema.js';
 import type { StandardResult } from '../schema/standard-schema.js';
 import { compileSchema, type CompiledSchema } from './compiled-schema.js';
-import { distinctIssues, findFaults, MOST_ISSUES, type Findings } from './find-faults.js';
+import { distinctIssues, findFaults, MAX_ISSUES, type Findings } from './find-faults.js';
 import { formatPath } from './format-path.js';
 import { wrongType } from './issue-messages.js';
 import { mergeIssues } from './merge-issues.js';
@@ -69,7 +69,7 @@ function check(schema: CompiledSchema, parsed: Parsed, repairs: Repair[], option
 
 /** What the logged arguments could not carry: a rounded number, or growth past the limit. */
 function findLosses({ value }: Checked, { limits }: ReadOptions): Issue[] {
-  const rounded = findPaths(value, (item) => item === Infinity, MOST_ISSUES);
+  const rounded = findPaths(value, (item) => item === Infinity, MAX_ISSUES);
   if (rounded.length > 0) return rounded.map((path) => ({ path: formatPath(path), message: WOULD_ROUND }));
   return exceedsBytes(JSON.stringify(value), limits) ? [{ path: '', message: tooLarge(limits) }] : [];
 }

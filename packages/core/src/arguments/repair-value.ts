@@ -2,7 +2,7 @@ import { canonicalJson, isObject, type JsonObject, type JsonValue } from '../jso
 import type { Limits } from '../limits.js';
 import { allowsType, entriesOf, fieldOf, type CompiledSchema } from './compiled-schema.js';
 import type { Rule } from './extract-rules.js';
-import { MOST_ISSUES } from './find-faults.js';
+import { MAX_ISSUES } from './find-faults.js';
 import { formatPath, type Path } from './format-path.js';
 import { leafBranches, narrowUnion } from './narrow-union.js';
 import { exactNumber, JSON_NUMBER, looksRounded } from './numbers.js';
@@ -39,7 +39,7 @@ const unchanged = ({ value, written }: Parsed): Outcome => ({ value, written, re
 /** `next`, with the repairs that came before it. */
 function after(earlier: Outcome, next: Outcome): Outcome {
   if (earlier.count === 0) return next;
-  const repairs = [...earlier.repairs, ...next.repairs].slice(0, MOST_ISSUES);
+  const repairs = [...earlier.repairs, ...next.repairs].slice(0, MAX_ISSUES);
   return { ...next, repairs, count: earlier.count + next.count };
 }
 
@@ -97,7 +97,7 @@ class Repairer {
     this.steps -= text.length;
     const decoded = parseJson(text, this.limits, path);
     if ('value' in decoded) return changed(given, decoded, path, 'decoded JSON that was sent as a string');
-    if (this.undecoded.size < MOST_ISSUES) this.undecoded.set(formatPath(path), decoded);
+    if (this.undecoded.size < MAX_ISSUES) this.undecoded.set(formatPath(path), decoded);
     return given;
   }
 
@@ -132,7 +132,7 @@ class Repairer {
       else copy[key] = member.value;
       if (member.written ?? given.written)
         (writtenCopy ??= shallowCopy(given.written ?? {}))[key] = member.written ?? null;
-      if (repairs.length < MOST_ISSUES) repairs.push(...member.repairs.slice(0, MOST_ISSUES - repairs.length));
+      if (repairs.length < MAX_ISSUES) repairs.push(...member.repairs.slice(0, MAX_ISSUES - repairs.length));
       count += member.count;
     }
     return copy ? after(given, { value: copy, written: writtenCopy ?? given.written, repairs, count }) : given;

@@ -3,7 +3,7 @@ import type { CompiledSchema } from './compiled-schema.js';
 import type { Rule } from './extract-rules.js';
 import { leafBranches } from './narrow-union.js';
 
-const LONGEST_TEXT = 400;
+const MAX_TEXT_CHARS = 400;
 
 /** Each is applied on top of those before it. */
 const CLEANINGS: readonly (readonly [clean: (text: string) => string, hint: string])[] = [
@@ -23,7 +23,7 @@ const CLEANINGS: readonly (readonly [clean: (text: string) => string, hint: stri
  * It never quotes the value.
  */
 export function spellingHint(schema: CompiledSchema, rules: readonly Rule[], value: JsonValue): string | undefined {
-  if (typeof value !== 'string' || value.length > LONGEST_TEXT) return undefined;
+  if (typeof value !== 'string' || value.length > MAX_TEXT_CHARS) return undefined;
   const parts = leafBranches(schema, rules).flatMap((rule) => schema.flatten(rule));
   const allowed = parts.flatMap((part) => part.enum ?? []).filter((entry) => typeof entry === 'string');
   const isListed = (text: string): boolean => allowed.some((entry) => entry.toLowerCase() === text.toLowerCase());

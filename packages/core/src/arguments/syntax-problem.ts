@@ -9,7 +9,7 @@ interface Cause {
 
 const GENERAL = 'use double quotes, escape quotes inside strings, and put a comma between members';
 const COMMA_IN_NUMBER = 'put no comma inside a number, and use "." as the decimal point';
-const LONGEST_SIGN = 80;
+const MAX_SIGN_CHARS = 80;
 
 /** What may stand between two strings. It stops at a comma that nothing follows. */
 const TOKEN =
@@ -61,7 +61,7 @@ export function syntaxProblem(text: string, { firstEnd, unfinished }: Scan, erro
 /** The first thing that is not a JSON token, if it is a habit from another notation. */
 function firstCause(text: string): Cause | undefined {
   const name = (signs: Signs, at: number): Cause | undefined => {
-    const rest = text.slice(at, at + LONGEST_SIGN);
+    const rest = text.slice(at, at + MAX_SIGN_CHARS);
     const cause = signs.find(([sign]) => sign.test(rest))?.[1];
     return cause === undefined ? undefined : { at, cause };
   };

@@ -1,6 +1,6 @@
 import { messageOf } from '../errors.js';
 import { deepFreeze, isObject, type JsonSchema } from '../json.js';
-import { LONGEST_TIMER_MS } from '../limits.js';
+import { MAX_TIMER_MS } from '../limits.js';
 import { checkOptions } from '../options/check-options.js';
 import { is, type OptionRules } from '../options/rules.js';
 import { resolveSchema, type ResolvedSchema } from '../schema/normalize-schema.js';
@@ -32,8 +32,8 @@ const RULES: OptionRules = {
   readOnly: is.flag,
   idempotent: is.flag,
   timeoutMs: [
-    (value) => typeof value === 'number' && value > 0 && value <= LONGEST_TIMER_MS,
-    `a number of milliseconds from 1 to ${LONGEST_TIMER_MS}`,
+    (value) => typeof value === 'number' && value > 0 && value <= MAX_TIMER_MS,
+    `a number of milliseconds from 1 to ${MAX_TIMER_MS}`,
   ],
   version: [(value) => (typeof value === 'string' ? value !== '' : Number.isFinite(value)), 'text or a number'],
   sensitive: is.listOf(is.nonEmptyText, 'a list of field paths'),

@@ -4,7 +4,7 @@ import { closingQuote } from '../arguments/scan-json.js';
 export type JsonTree = string | JsonTree[] | { readonly members: readonly Member[] };
 export type Member = readonly [key: string, value: JsonTree];
 
-const DEEPEST = 500;
+const MAX_DEPTH = 500;
 const BETWEEN_TOKENS = /[\s,:]*/y;
 const BARE_SCALAR = /[^\s,\]}]+/y;
 
@@ -26,7 +26,7 @@ export function readTree(text: string): JsonTree | undefined {
   }
 
   function read(depth: number): JsonTree {
-    if (depth > DEEPEST) throw new RangeError('Too deep.');
+    if (depth > MAX_DEPTH) throw new RangeError('Too deep.');
     pass(BETWEEN_TOKENS);
     const start = at;
     if (text[start] === '[') {

@@ -20,7 +20,7 @@ const HANDLED = new Set([
   ...['description', 'title', '$defs', '$comment', 'readOnly', 'writeOnly', 'discriminator'],
 ]);
 const SHAPES = ['type', 'enum', 'const', 'properties', 'required', 'additionalProperties', 'items', 'prefixItems'];
-const DEEPEST = 64;
+const MAX_DEPTH = 64;
 
 const typeOf = (value: unknown): string => (value === null ? 'null' : typeof value);
 
@@ -36,7 +36,7 @@ export function strictSchema(root: Schema, rules: StrictRules): StrictSchema | s
 
   function convert(given: unknown, path: string): Schema {
     if (!isObject(given)) refuse(path, given === false ? 'allows no value' : 'takes any value');
-    if (++depth > DEEPEST) refuse(path.split('.')[0]!, 'is nested too deeply');
+    if (++depth > MAX_DEPTH) refuse(path.split('.')[0]!, 'is nested too deeply');
     const schema = simplify(given, path);
     const isShaped = !isCombined(schema);
     const stays = (keyword: string): boolean => isShaped && rules.keeps.get(keyword)?.(schema[keyword]) === true;

@@ -3,20 +3,20 @@ import { isObject, type JsonObject } from '../json.js';
 import { readTree, writeTree, type JsonTree } from './json-tree.js';
 
 /** Encoders recurse, so one absurdly deep call would otherwise fail every later request of its session. */
-const DEEPEST = 100;
-const LONGEST_RAW = 2000;
+const MAX_DEPTH = 100;
+const MAX_RAW_CHARS = 2000;
 const MAY_HOLD_LONG_NUMBER = /[\d.]{16}|\d[eE][+-]?\d/;
 
 /** A past call's arguments as the object that providers require. Other text is quoted, so the model sees its mistake. */
 export function wireArguments(text: string): JsonObject {
   if (text.trim() === '') return {};
   const value = parse(text);
-  if (isObject(value) && !isDeeperThan(DEEPEST, value)) {
+  if (isObject(value) && !isDeeperThan(MAX_DEPTH, value)) {
     return (
       MAY_HOLD_LONG_NUMBER.test(text) ? parse(writeTree(quoteLongNumbers(readTree(text) ?? text))) : value
     ) as JsonObject;
   }
-  const shown = text.length > LONGEST_RAW ? `${text.slice(0, LONGEST_RAW)}…` : text;
+  const shown = text.length > MAX_RAW_CHARS ? `${text.slice(0, MAX_RAW_CHARS)}…` : text;
   return { _raw: shown.replace(/\p{Surrogate}/gu, '\uFFFD') };
 }
 

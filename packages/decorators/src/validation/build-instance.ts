@@ -9,7 +9,7 @@ import { INVALID, notAField, type Path, type Reading } from './reading.js';
 import { whyNotJoinable } from './why-not-joinable.js';
 
 // Far beyond the runtime's limit on arguments; it keeps a direct caller's input from overflowing the stack.
-export const DEEPEST = 256;
+export const MAX_DEPTH = 256;
 
 /** Checks JSON against a shape and builds its value. Nothing is converted to make it fit. */
 export function build(shape: Shape, value: unknown, path: Path, reading: Reading): unknown {
@@ -21,7 +21,7 @@ export function build(shape: Shape, value: unknown, path: Path, reading: Reading
 
 function buildStructure(shape: Shape, value: unknown, path: Path, reading: Reading): unknown {
   const refuse = (message: string, at = path): symbol => (reading.issues.push({ path: at, message }), INVALID);
-  if (path.length > DEEPEST) return refuse('is nested too deeply');
+  if (path.length > MAX_DEPTH) return refuse('is nested too deeply');
   switch (shape.kind) {
     case 'scalar': {
       const fits = shape.types.some((type) => typeof value === type && (type !== 'number' || Number.isFinite(value)));
@@ -30,7 +30,7 @@ function buildStructure(shape: Shape, value: unknown, path: Path, reading: Readi
     case 'date':
       return parseDate(value) ?? refuse(NOT_A_TIME);
     case 'any':
-      return isTooDeep(value, DEEPEST) ? refuse('is nested too deeply') : cloneJson(value);
+      return isTooDeep(value, MAX_DEPTH) ? refuse('is nested too deeply') : cloneJson(value);
     case 'array':
     case 'set': {
       if (!Array.isArray(value)) return refuse('must be an array');

@@ -3,7 +3,7 @@ import { instantiate } from '../model/admitted.js';
 import { modelOf, modelsFrom } from '../model/model.js';
 import { createCaches } from '../model/settings.js';
 import type { Class, Field, Model, Settings, Shape } from '../model/types.js';
-import { build, DEEPEST } from './build-instance.js';
+import { build, MAX_DEPTH } from './build-instance.js';
 import { planRules, type Check } from './plan-rules.js';
 import { INVALID } from './reading.js';
 
@@ -91,7 +91,7 @@ function dtoReader(model: Model, settings: Settings, readerOf: ReaderOf): Reader
     read: shapeReader(shape, settings, readerOf),
   }));
   return (sent, depth, pending) => {
-    if (depth >= DEEPEST || !isObject(sent)) return INVALID;
+    if (depth >= MAX_DEPTH || !isObject(sent)) return INVALID;
     // V8 answers these for free inside for-in. Counting then finds an inherited value, without a look-up for each field.
     let unread = 0;
     for (const key in sent) {
@@ -135,7 +135,7 @@ function shapeReader(shape: Shape, settings: Settings, readerOf: ReaderOf): Read
 
 function itemsReader(read: Reader): Reader {
   return (sent, depth, pending) => {
-    if (depth >= DEEPEST || !Array.isArray(sent)) return INVALID;
+    if (depth >= MAX_DEPTH || !Array.isArray(sent)) return INVALID;
     const items: unknown[] = [];
     for (const given of sent) {
       const item = read(given, depth + 1, pending);

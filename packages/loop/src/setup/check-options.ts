@@ -1,7 +1,7 @@
 import {
   is,
   isObject,
-  LONGEST_TIMER_MS,
+  MAX_TIMER_MS,
   optionMistakes,
   type OptionRule,
   type OptionRules,
@@ -62,7 +62,7 @@ const AGENT: OptionRules<AgentOptions> = {
 const LIMITS: OptionRules = Object.fromEntries(
   Object.keys(limitsOf()).map((name) => [
     name,
-    is.wholeNumber(name.endsWith('Chars') ? MIN_SHOWN_CHARS : 1, LONGEST_TIMER_MS),
+    is.wholeNumber(name.endsWith('Chars') ? MIN_SHOWN_CHARS : 1, MAX_TIMER_MS),
   ]),
 );
 

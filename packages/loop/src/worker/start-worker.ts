@@ -1,5 +1,5 @@
 import { CountersignError } from '@countersign/core';
-import { checkOptions, is, LONGEST_TIMER_MS, type OptionRules } from '@countersign/core/internal';
+import { checkOptions, is, MAX_TIMER_MS, type OptionRules } from '@countersign/core/internal';
 import { QUEUE, type Queue, type Stop } from '../ports/queue.js';
 import { servicesOf, type ToolRuntime } from '../runtime.js';
 import { pollStore } from './poll-store.js';
@@ -19,7 +19,7 @@ export interface Worker {
 
 const RULES: OptionRules<WorkerOptions> = {
   concurrency: is.wholeNumber(1, 1000),
-  pollIntervalMs: is.wholeNumber(1, LONGEST_TIMER_MS),
+  pollIntervalMs: is.wholeNumber(1, MAX_TIMER_MS),
 };
 
 /**

@@ -1,5 +1,5 @@
 import { ToolError, UnknownOutcomeError, type ToolContext, type ToolOutput } from '@countersign/core';
-import { isObject, LONGEST_TIMER_MS, messageOf } from '@countersign/core/internal';
+import { isObject, MAX_TIMER_MS, messageOf } from '@countersign/core/internal';
 import type { McpClient, RemoteResult, RemoteTool } from './client.js';
 import { readResult } from './read-result.js';
 
@@ -22,7 +22,7 @@ export function remoteHandler(
         {
           signal: ctx.signal,
           // The runtime enforces the deadline.
-          timeout: LONGEST_TIMER_MS,
+          timeout: MAX_TIMER_MS,
           onprogress: ({ progress, total, message }) => ctx.progress({ progress, total, message }),
           // Given an output schema, the SDK reports a bad result as it does a refused call. The runtime checks it.
           toolDefinition: tool,

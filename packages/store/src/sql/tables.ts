@@ -18,7 +18,7 @@ export interface Tables {
   audiences: { call_id: string; audience: string; approval: ApprovalStatus | null; created_at: number };
 }
 
-const LONGEST_KEY = 200;
+const MAX_KEY_CHARS = 200;
 
 /**
  * Text as it is indexed. JSON escapes the NUL characters and lone surrogates that the drivers would refuse or replace.
@@ -26,7 +26,7 @@ const LONGEST_KEY = 200;
  */
 export function keyOf(text: string | null): string {
   const json = JSON.stringify(text);
-  return json.length <= LONGEST_KEY ? json : `#${createHash('sha256').update(json).digest('hex')}`;
+  return json.length <= MAX_KEY_CHARS ? json : `#${createHash('sha256').update(json).digest('hex')}`;
 }
 
 export function chunksOf<Item>(items: readonly Item[], size: number): Item[][] {

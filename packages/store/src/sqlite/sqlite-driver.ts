@@ -4,7 +4,7 @@ import type Libsql from 'libsql';
 
 const SQLITE_BUSY = 5;
 const PATIENCE_MS = 30_000;
-const LONGEST_PAUSE_MS = 8;
+const MAX_PAUSE_MS = 8;
 const CACHED_STATEMENTS = 100;
 
 /** One connection, lent to one user at a time. Kysely's own driver begins deferred transactions and cannot wait. */
@@ -93,7 +93,7 @@ export class SqliteDriver implements Driver, DatabaseConnection {
         }
       }
       // The pause does not grow: that would favour newcomers over those who have waited longest.
-      await sleep(1 + Math.random() * LONGEST_PAUSE_MS);
+      await sleep(1 + Math.random() * MAX_PAUSE_MS);
     }
   }
 }

@@ -12,7 +12,7 @@ import { rescheduleJob, sweepQueue } from './sweep-queue.js';
 
 type Graphile = typeof GraphileWorker;
 
-const LONGEST_SWEEP_INTERVAL_MS = 60_000;
+const MAX_SWEEP_INTERVAL_MS = 60_000;
 
 /** Works from graphile-worker's jobs. Rejects if the queue cannot be set up. */
 export async function runQueue(work: QueueClient, store: PostgresHandle): Promise<Stop> {
@@ -103,7 +103,7 @@ async function runTasks(
 
 async function keepSweeping(work: QueueClient, pool: Pool, schema: string, signal: AbortSignal): Promise<void> {
   const { leaseMs } = work;
-  const intervalMs = Math.ceil(Math.max(work.pollIntervalMs, Math.min(leaseMs / 10, LONGEST_SWEEP_INTERVAL_MS)));
+  const intervalMs = Math.ceil(Math.max(work.pollIntervalMs, Math.min(leaseMs / 10, MAX_SWEEP_INTERVAL_MS)));
   while (!signal.aborted) {
     const now = Date.now();
     const times = { lockedBefore: Math.max(0, now - leaseMs), dueBy: now + intervalMs };
