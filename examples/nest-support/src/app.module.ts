@@ -1,30 +1,24 @@
-import { providerModel } from '@countersign/example-refund-desk/dist/esm/choose-model.js';
-import { CountersignModule } from '@countersign/nestjs';
-import { sqliteStore } from '@countersign/store';
-import { Module, ValidationPipe } from '@nestjs/common';
-import { APP_PIPE } from '@nestjs/core';
+import { ClassSerializerInterceptor, Module, ValidationPipe } from '@nestjs/common';
+import { APP_INTERCEPTOR, APP_PIPE } from '@nestjs/core';
+import { ClsModule } from 'nestjs-cls';
+import { AssistantModule } from './assistant/assistant.module.js';
 import { AuthModule } from './auth/auth.module.js';
-import { findUser, signedInUser } from './auth/demo-users.js';
-import { ChatController } from './chat/chat.controller.js';
-import { standInModel } from './chat/stand-in-model.js';
+import { DatabaseModule } from './database/database.module.js';
 import { OrdersModule } from './orders/orders.module.js';
-import { settings } from './settings.js';
+import { RefundsModule } from './refunds/refunds.module.js';
 
 @Module({
   imports: [
+    ClsModule.forRoot({ global: true, middleware: { mount: true } }),
+    DatabaseModule,
     AuthModule,
     OrdersModule,
-    CountersignModule.forRootAsync({
-      useFactory: async () => ({
-        model: settings.model ? await providerModel(settings.model, process.env) : standInModel,
-        instructions: 'You work at the support desk of a shop. Look an order up before you refund it. Answer briefly.',
-        store: sqliteStore(settings.sessionsFile),
-        refreshPrincipal: ({ id }) => findUser(id),
-        inbox: { path: '/inbox', authenticate: signedInUser },
-      }),
-    }),
+    RefundsModule,
+    AssistantModule,
   ],
-  controllers: [ChatController],
-  providers: [{ provide: APP_PIPE, useValue: new ValidationPipe({ whitelist: true, transform: true }) }],
+  providers: [
+    { provide: APP_PIPE, useValue: new ValidationPipe({ whitelist: true, transform: true }) },
+    { provide: APP_INTERCEPTOR, useClass: ClassSerializerInterceptor },
+  ],
 })
 export class AppModule {}

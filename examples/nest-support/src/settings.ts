@@ -6,7 +6,9 @@ const dataFolder = process.env.COUNTERSIGN_DATA || fileURLToPath(new URL('../../
 export const settings = {
   port: Number(process.env.PORT || 3000),
   model: process.env.COUNTERSIGN_MODEL,
-  ledgerFile: join(dataFolder, 'ledger.db'),
+  // DEMO ONLY. A fixed secret costs nothing here, since the sign-in gives anyone a token.
+  jwtSecret: 'nest-support-demo',
+  shopFile: join(dataFolder, 'shop.db'),
   sessionsFile: join(dataFolder, 'sessions.db'),
   publicFolder: fileURLToPath(new URL('../../public', import.meta.url)),
 };

@@ -3,11 +3,13 @@ import { once } from 'node:events';
 import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { fileURLToPath } from 'node:url';
 import type { RuntimeEvent } from '@countersign/loop';
 import Database from 'libsql';
 
 const MAIN = fileURLToPath(new URL('../dist/esm/main.js', import.meta.url));
+const MAX_WAIT_MS = 20_000;
 
 /** The built app, in a process of its own. Its data lasts from one start to the next. */
 export class AppProcess {
@@ -43,11 +45,13 @@ export class AppProcess {
     rmSync(this.folder, { recursive: true, force: true });
   }
 
-  /** A GET, or with a body a POST. */
-  request(user: string, path: string, body?: object): Promise<Response> {
+  /** With that user's bearer token. A GET, or with a body a POST. */
+  async request(user: string, path: string, body?: object, method = body ? 'POST' : 'GET'): Promise<Response> {
+    const signIn = await fetch(`${this.url}/demo/sign-in/${user}`, { method: 'POST' });
+    const { token = 'none' } = (await signIn.json()) as { token?: string };
     return fetch(this.url + path, {
-      method: body ? 'POST' : 'GET',
-      headers: { cookie: `demo_user=${user}`, 'content-type': 'application/json' },
+      method,
+      headers: { authorization: `Bearer ${token}`, 'content-type': 'application/json' },
       body: body && JSON.stringify(body),
     });
   }
@@ -57,18 +61,59 @@ export class AppProcess {
     return frames.map((frame) => JSON.parse(frame.slice('data: '.length)));
   }
 
-  /** Every tenant's rows, read from the file and not through the app. */
-  ledger(): unknown[] {
-    const db = new Database(join(this.folder, 'ledger.db'));
+  async answer(user: string, message: string): Promise<string> {
+    const last = (await this.chat(user, message)).at(-1);
+    if (last?.type !== 'run.finished') throw new Error(`The run ended with ${JSON.stringify(last)}`);
+    return last.text;
+  }
+
+  /** Sends a message whose call must wait for a manager. */
+  async ask(user: string, message: string): Promise<{ sessionId: string; approvalId: string }> {
+    const events = await this.chat(user, message);
+    const waiting = events.find((event) => event.type === 'approval.requested');
+    if (!waiting) throw new Error(`Nothing waits. The run ended with ${JSON.stringify(events.at(-1))}`);
+    return { sessionId: waiting.sessionId, approvalId: waiting.approval.id };
+  }
+
+  approve(user: string, approvalId: string, edit?: object): Promise<Response> {
+    return this.request(user, `/inbox/api/approvals/${approvalId}/approve`, { edit });
+  }
+
+  /** What the model says once the app's worker has acted on a decision. Nobody else resumes the session. */
+  replyIn(user: string, sessionId: string): Promise<string> {
+    return this.poll(user, `/chat/${sessionId}`, (rows: { payload: { text?: string } }[]) => {
+      const text = rows.at(-1)?.payload.text;
+      return text?.startsWith('[Stand-in model]') ? text : undefined;
+    });
+  }
+
+  /** How a decided call ends. */
+  outcomeOf(approver: string, approvalId: string): Promise<string> {
+    return this.poll(approver, `/inbox/api/approvals/${approvalId}`, ({ callStatus }: { callStatus: string }) =>
+      ['waiting', 'running'].includes(callStatus) ? undefined : callStatus,
+    );
+  }
+
+  /** On the app's database file, so no tenant's rows are hidden. */
+  sql(query: string): unknown[] {
+    const db = new Database(join(this.folder, 'shop.db'));
     try {
-      return db
-        .prepare(
-          'select tenant, order_id as orderId, cents / 100.0 as amount, issued_by as issuedBy from refunds order by tenant',
-        )
-        .all()
-        .map((row) => ({ ...(row as object) }));
+      const rows = db.prepare(query).all();
+      return rows.map((row) => ({ ...(row as object) }));
     } finally {
       db.close();
     }
+  }
+
+  ledger(): unknown[] {
+    return this.sql('select tenant, orderId, amount, issuedBy from refunds order by tenant');
+  }
+
+  private async poll<Body>(user: string, path: string, pick: (body: Body) => string | undefined): Promise<string> {
+    for (const deadline = Date.now() + MAX_WAIT_MS; Date.now() < deadline; await sleep(50)) {
+      const found = pick((await (await this.request(user, path)).json()) as Body);
+      if (found) return found;
+    }
+    throw new Error(`The worker did not finish ${path}.\n${this.output}`);
   }
 }

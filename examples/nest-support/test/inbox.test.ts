@@ -1,4 +1,3 @@
-import { setTimeout as sleep } from 'node:timers/promises';
 import { afterEach, beforeEach, expect, it } from '@jest/globals';
 import type { Browser, Page } from 'playwright-core';
 import { describeBrowser, launchBrowser } from '../../../test/support/browser.js';
@@ -55,15 +54,8 @@ describeBrowser('nest-support in a browser', () => {
     expect(app.ledger()).toEqual([]);
     await inbox.getByRole('button', { name: /^Approve/ }).click();
 
-    // Nobody resumes the session: the app's worker does.
-    const lastRow = async () =>
-      ((await (await app.request('sam', `/chat/${sessionId}`)).json()) as { payload: { text?: string } }[]).at(-1);
-    const isTold = async () => (await lastRow())?.payload.text?.includes('changed amount from 250 to 180');
-    for (let tries = 0; tries < 200 && !(await isTold()); tries++) await sleep(100);
-    expect([(await lastRow())?.payload.text, app.output]).toEqual([
-      expect.stringContaining('changed amount from 250 to 180'),
-      expect.not.stringContaining('ERROR'),
-    ]);
+    expect(await app.replyIn('sam', sessionId)).toContain('changed amount from 250 to 180');
+    expect(app.output).not.toContain('ERROR');
     await app.stop('SIGTERM');
     expect(app.ledger()).toEqual([{ tenant: 'north', orderId: 'A-1001', amount: 180, issuedBy: 'sam' }]);
   }, 120_000);

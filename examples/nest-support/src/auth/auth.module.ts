@@ -1,18 +1,20 @@
-import type { IncomingMessage } from 'node:http';
-import { Module, type MiddlewareConsumer, type NestModule } from '@nestjs/common';
-import { APP_GUARD } from '@nestjs/core';
+import { Module } from '@nestjs/common';
+import { JwtModule } from '@nestjs/jwt';
+import { TypeOrmModule } from '@nestjs/typeorm';
+import { settings } from '../settings.js';
+import { AuthService } from './auth.service.js';
 import { DemoSignInController } from './demo-sign-in.controller.js';
-import { signedInUser } from './demo-users.js';
-import { RolesGuard } from './roles.guard.js';
+import { JwtStrategy } from './jwt.strategy.js';
+import { User } from './user.entity.js';
+import { UsersService } from './users.service.js';
 
-function attachUser(request: IncomingMessage, _response: unknown, next: () => void): void {
-  Object.assign(request, { user: signedInUser(request) });
-  next();
-}
-
-@Module({ controllers: [DemoSignInController], providers: [{ provide: APP_GUARD, useClass: RolesGuard }] })
-export class AuthModule implements NestModule {
-  configure(consumer: MiddlewareConsumer): void {
-    consumer.apply(attachUser).forRoutes('{*path}');
-  }
-}
+@Module({
+  imports: [
+    TypeOrmModule.forFeature([User]),
+    JwtModule.register({ secret: settings.jwtSecret, signOptions: { expiresIn: '8h' } }),
+  ],
+  controllers: [DemoSignInController],
+  providers: [AuthService, JwtStrategy, UsersService],
+  exports: [AuthService, UsersService],
+})
+export class AuthModule {}

@@ -1,21 +1,33 @@
 import type { IncomingMessage, ServerResponse } from 'node:http';
 import { Controller, Get, HttpCode, NotFoundException, Param, Post, Req, Res } from '@nestjs/common';
-import { DEMO_COOKIE, DEMO_USERS, findUser, signedInUser, type User } from './demo-users.js';
+import { AuthService } from './auth.service.js';
+import { TOKEN_COOKIE } from './token.js';
+import type { User } from './user.entity.js';
+import { UsersService } from './users.service.js';
 
-/** DEMO ONLY: signs anyone in as anyone, with no password. */
+/** DEMO ONLY: gives anyone a token for anyone, with no password. */
 @Controller('demo')
 export class DemoSignInController {
+  constructor(
+    private readonly auth: AuthService,
+    private readonly users: UsersService,
+  ) {}
+
   @Get('users')
-  users(@Req() request: IncomingMessage): { users: readonly User[]; current: User | null } {
-    return { users: DEMO_USERS, current: signedInUser(request) };
+  async listUsers(@Req() request: IncomingMessage): Promise<{ users: User[]; current: User | null }> {
+    return { users: await this.users.findAll(), current: await this.auth.signedInUser(request) };
   }
 
   @Post('sign-in/:id')
   @HttpCode(200)
-  signIn(@Param('id') id: string, @Res({ passthrough: true }) response: ServerResponse): User {
-    const user = findUser(id);
+  async signIn(
+    @Param('id') id: string,
+    @Res({ passthrough: true }) response: ServerResponse,
+  ): Promise<{ token: string }> {
+    const user = await this.users.findActive(id);
     if (!user) throw new NotFoundException('There is no such demo user. GET /demo/users lists them.');
-    response.setHeader('set-cookie', `${DEMO_COOKIE}=${user.id}; Path=/; HttpOnly; SameSite=Strict`);
-    return user;
+    const token = await this.auth.issueToken(user);
+    response.setHeader('set-cookie', `${TOKEN_COOKIE}=${token}; Path=/; HttpOnly; SameSite=Strict`);
+    return { token };
   }
 }

@@ -1,11 +1,16 @@
-import { ToolParam } from '@countersign/decorators';
-import { IsNumber, IsPositive, Length, Matches } from 'class-validator';
+import { ApiProperty, ApiPropertyOptional, PartialType, PickType } from '@nestjs/swagger';
+import { Type } from 'class-transformer';
+import { IsInt, IsNumber, IsPositive, Length, Matches, Max, Min } from 'class-validator';
 
-export class OrderDto {
-  @ToolParam('The order, such as A-1001.') @Matches(/^[A-Z]-\d{4}$/) orderId!: string;
+export class CreateOrderDto {
+  @ApiProperty({ example: 'A-1004' }) @Matches(/^[A-Z]-\d{4}$/) id!: string;
+  @ApiProperty() @Length(1, 100) item!: string;
+  @ApiProperty() @IsNumber({ maxDecimalPlaces: 2 }) @IsPositive() total!: number;
+  @ApiProperty({ description: 'Where to deliver it.' }) @Length(1, 200) address!: string;
 }
 
-export class RefundDto extends OrderDto {
-  @ToolParam('How much to refund.') @IsNumber({ maxDecimalPlaces: 2 }) @IsPositive() amount!: number;
-  @ToolParam('Why the customer is owed it.') @Length(1, 200) reason!: string;
+export class UpdateOrderDto extends PartialType(PickType(CreateOrderDto, ['address']), { skipNullProperties: false }) {}
+
+export class ListOrdersDto {
+  @ApiPropertyOptional() @Type(() => Number) @IsInt() @Min(1) @Max(100) limit: number = 20;
 }

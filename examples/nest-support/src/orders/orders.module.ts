@@ -1,7 +1,13 @@
 import { Module } from '@nestjs/common';
-import { Ledger } from './ledger.js';
+import { TypeOrmModule } from '@nestjs/typeorm';
+import { Order } from './order.entity.js';
+import { OrdersController } from './orders.controller.js';
 import { OrdersService } from './orders.service.js';
-import { RefundsController } from './refunds.controller.js';
 
-@Module({ controllers: [RefundsController], providers: [Ledger, OrdersService] })
+@Module({
+  imports: [TypeOrmModule.forFeature([Order])],
+  controllers: [OrdersController],
+  providers: [OrdersService],
+  exports: [OrdersService],
+})
 export class OrdersModule {}

@@ -1,47 +1,43 @@
-import { Approval, Tool } from '@countersign/decorators';
-import { ConflictException, Inject, Injectable, NotFoundException, Scope } from '@nestjs/common';
-import { REQUEST } from '@nestjs/core';
-import type { UserRequest } from '../auth/demo-users.js';
-import { Roles } from '../auth/roles.guard.js';
-import { Ledger, type Order, type Refund } from './ledger.js';
-import { OrderDto, RefundDto } from './orders.dto.js';
+import { ConflictException, Injectable, NotFoundException } from '@nestjs/common';
+import { InjectRepository } from '@nestjs/typeorm';
+import { ClsService } from 'nestjs-cls';
+import { Repository } from 'typeorm';
+import type { TenantStore } from '../auth/tenant-store.js';
+import type { User } from '../auth/user.entity.js';
+import { Order } from './order.entity.js';
+import type { CreateOrderDto, ListOrdersDto, UpdateOrderDto } from './orders.dto.js';
 
-/** Scoped to the user's shop. In a tool call `request.user` is whoever asked, also when it resumes days later. */
-@Injectable({ scope: Scope.REQUEST })
+@Injectable()
 export class OrdersService {
   constructor(
-    @Inject(REQUEST) private readonly request: UserRequest,
-    private readonly ledger: Ledger,
+    @InjectRepository(Order) private readonly orders: Repository<Order>,
+    private readonly cls: ClsService<TenantStore>,
   ) {}
 
-  @Tool({ description: 'Look up an order, and how much of it has been refunded.', readOnly: true })
-  @Roles(['viewer', 'support', 'manager'])
-  lookUpOrder({ orderId }: OrderDto): Order {
-    const order = this.ledger.order(this.request.user.tenant, orderId);
-    if (!order) throw new NotFoundException(`There is no order ${orderId}.`);
+  findAll({ limit }: ListOrdersDto): Promise<Order[]> {
+    return this.orders.find({ where: { tenant: this.cls.get('tenant') }, order: { id: 'ASC' }, take: limit });
+  }
+
+  async findOne(id: string): Promise<Order> {
+    const order = await this.orders.findOneBy({ tenant: this.cls.get('tenant'), id });
+    if (!order) throw new NotFoundException(`There is no order ${id}.`);
     return order;
   }
 
-  @Tool({ description: 'Refund an order. A refund over 100 waits for a manager.', bindingId: 'orders.refund' })
-  @Approval<RefundDto>({
-    when: ({ amount }) => amount > 100,
-    approvers: ['manager'],
-    editable: ['amount'],
-    expiresIn: '2d',
-    summary: ({ amount, orderId }) => `Refund ${amount} on order ${orderId}`,
-  })
-  @Roles(['support', 'manager'])
-  issueRefund({ orderId, amount, reason }: RefundDto): Refund {
-    const { total, refunded } = this.lookUpOrder({ orderId });
-    const { tenant, id: issuedBy } = this.request.user;
-    const refund = { orderId, amount, reason, issuedBy };
-    if (!this.ledger.addRefund(tenant, refund)) {
-      throw new ConflictException(`Order ${orderId} has only ${(total - refunded).toFixed(2)} left to refund.`);
+  async create(dto: CreateOrderDto, owner: User): Promise<Order> {
+    const key = { tenant: this.cls.get('tenant'), id: dto.id };
+    if (await this.orders.exists({ where: key, withDeleted: true })) {
+      throw new ConflictException(`The number ${dto.id} is taken.`);
     }
-    return refund;
+    await this.orders.insert({ ...dto, ...key, ownerId: owner.id });
+    return this.findOne(dto.id);
   }
 
-  listRefunds(): Refund[] {
-    return this.ledger.refunds(this.request.user.tenant);
+  async update(id: string, dto: UpdateOrderDto): Promise<Order> {
+    return this.orders.save(this.orders.merge(await this.findOne(id), dto));
+  }
+
+  async remove(id: string): Promise<Order> {
+    return this.orders.softRemove(await this.findOne(id));
   }
 }

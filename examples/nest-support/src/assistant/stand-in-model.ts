@@ -1,0 +1,41 @@
+import type { Message, Model, ModelRequest } from '@countersign/core';
+import { scriptedModel, type ScriptedReply } from '@countersign/loop/testing';
+
+/** A message that matches calls that tool, with the named groups as its arguments. */
+const PATTERNS: Record<string, RegExp> = {
+  issue_refund: /^refund (?<amount>\d+(?:\.\d+)?) on (?:order )?(?<id>[A-Z]-\d{4})[\s:,.]*(?<reason>.*)/is,
+  change_order: /^send (?:order )?(?<id>[A-Z]-\d{4}) to (?<address>.+)/is,
+  cancel_order: /^cancel (?:order )?(?<id>[A-Z]-\d{4})/i,
+  look_up_order: /^show (?:order )?(?<id>[A-Z]-\d{4})/i,
+  list_orders: /^list orders/i,
+  list_refunds: /^list refunds/i,
+};
+
+const HELP =
+  'I understand only "List orders", "List refunds", "Show A-1001", "Send A-1001 to 7 Hill Road", "Cancel A-1001" ' +
+  'and "Refund 250 on A-1001: it arrived broken."';
+
+const say = (text: string): ScriptedReply => ({ text: `[Stand-in model] ${text}` });
+const call = (name: string, input: object): ScriptedReply => ({ toolCalls: [{ name, arguments: input }] });
+const isUser = (message: Message): message is Message & { role: 'user' } => message.role === 'user';
+
+function replyTo({ messages, tools }: ModelRequest): ScriptedReply {
+  const last = messages.at(-1);
+  if (last?.role === 'notice') return say(last.text);
+
+  const text = messages.findLast(isUser)?.text.trim() ?? '';
+  const [name, pattern] = Object.entries(PATTERNS).find(([, one]) => one.test(text)) ?? [];
+  if (!name || !pattern) return say(HELP);
+  if (last?.role === 'tool' && (last.isError || last.name === name)) return say(last.content);
+  if (!tools.some((tool) => tool.name === name)) return say(`Your role is not offered ${name}.`);
+  const { amount, reason, ...input } = pattern.exec(text)?.groups ?? {};
+  if (name !== 'issue_refund') return call(name, input);
+  if (last?.role !== 'tool') return call('look_up_order', input);
+  return call(name, { ...input, amount: Number(amount), reason: reason || 'No reason given.' });
+}
+
+/** Not a language model: it follows patterns. It reads its place from the conversation, so it survives a restart. */
+export const standInModel: Model = {
+  provider: 'stand-in',
+  generate: (request) => scriptedModel([replyTo]).generate(request),
+};
