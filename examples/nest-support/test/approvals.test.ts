@@ -36,8 +36,9 @@ it('gives each tenant only its own rows, when the managers of two approve at onc
   expect(resultIn(await app.answer('sofia', 'List refunds'))).toMatchObject([paid[1]]);
 }, 60_000);
 
-it('runs an approved call only if its requester is still active, and still owns the order', async () => {
+it("runs an approved call only if its requester is still active, in that shop, and the order's owner", async () => {
   const gone = await app.ask('sofia', 'Cancel A-1001');
+  const moved = await app.ask('sofia', 'Cancel A-1002');
   const reassigned = await app.ask('sam', 'Cancel A-1001');
   const unchanged = await app.ask('sam', 'Cancel A-1002');
   app.sql("update users set active = 0 where id = 'sofia' returning id");
@@ -50,6 +51,12 @@ it('runs an approved call only if its requester is still active, and still owns 
   expect(await app.outcomeOf('marco', gone.approvalId)).toBe('denied');
   expect(await app.outcomeOf('maria', reassigned.approvalId)).toBe('denied');
   expect(await app.outcomeOf('maria', unchanged.approvalId)).toBe('ok');
+
+  // Only `refreshPrincipal` notices this one: the `request` option finds an active user, who owns the order.
+  app.sql("update users set active = 1, tenant = 'north' where id = 'sofia' returning id");
+  await app.approve('marco', moved.approvalId);
+  expect(await app.outcomeOf('marco', moved.approvalId)).toBe('denied');
+
   expect(app.sql('select tenant, id from orders where cancelledAt is not null')).toEqual([
     { tenant: 'north', id: 'A-1002' },
   ]);
