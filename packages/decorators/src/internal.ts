@@ -15,7 +15,7 @@ export {
   type ParameterOptions,
 } from './parameters/parameters-of.js';
 export { describeMethod, needsNest, oneInputOf, type OneInput } from './tool-method.js';
-export { completeOptions, dtoOptionsOf, inputSchemaOf, isDto } from './tool-options.js';
+export { completeOptions, dtoOptionsOf, isDto } from './tool-options.js';
 export type { DtoOptions } from './model/types.js';
 export { dtoSchema } from './schema-of.js';
 export { notesOf, warnOnce } from './schema/report.js';
