@@ -62,3 +62,25 @@ it.concurrent("writes a type's schema", async () => {
     required: ['text'],
   });
 });
+
+it.concurrent("compares each of a route's DTOs, and neither the current user nor what the path decides", async () => {
+  const { json } = project(`
+    import { Tool } from '@countersign/decorators';
+    import { CountersignModule } from '@countersign/nestjs';
+    import { Body, Controller, createParamDecorator, Module, Param, Patch, Query } from '@nestjs/common';
+    import { NestFactory } from '@nestjs/core';
+    import { IsOptional, IsString } from 'class-validator';
+    const CurrentUser = createParamDecorator(() => undefined);
+    class User { email!: string; }
+    class Change { @IsOptional() @IsString() id?: string; @IsString() note?: string; }
+    class Options { @IsString() mode?: string; }
+    @Controller('orders') class Orders {
+      @Tool() @Patch(':id')
+      update(@CurrentUser() user: User, @Param('id') id: string, @Body() change: Change, @Query() options: Options) {}
+    }
+    @Module({ imports: [CountersignModule.forRoot({ worker: false })], controllers: [Orders] }) class App {}
+    export default () => NestFactory.createApplicationContext(App, { logger: false });`);
+  const { compared, findings } = (await json('check', '--target', 'openai')).value;
+  const places = findings.filter(({ check }) => check === 'types').map(({ place }) => place.split(' ')[1]);
+  expect([compared, places]).toEqual([['update'], ['Change.note', 'Options.mode']]);
+});

@@ -65,7 +65,7 @@ it('lists each route with its input or what stops it, and each DTO once, without
     expect.stringMatching(/\| tags.*codes/),
     '',
     'Routes: 5. Tools already: 1. Ready for @Tool: 3. Cannot be tools: 1.',
-    expect.stringMatching(/^Guards that judge tool calls too: JwtGuard, OwnerGuard\./),
+    expect.stringMatching(/^Guards: JwtGuard, OwnerGuard\./),
     '',
   ]);
 });

@@ -5,7 +5,7 @@ export { fitsInUrl } from './compiled/compiled-shape.js';
 export { hasLoadedTypes } from './compiled/registry.js';
 export { dtosIn, fieldSchema, type FieldParameter } from './parameters/field-schema.js';
 export { flatten } from './parameters/flat-input.js';
-export { argumentsOf, canJoin, joinSchemas, type InputPart } from './parameters/join-schemas.js';
+export { argumentsOf, canJoin, joinSchemas, propertyOf, type InputPart } from './parameters/join-schemas.js';
 export { isPlainInput } from './parameters/object-schema.js';
 export {
   isContext,

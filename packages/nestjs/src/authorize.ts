@@ -2,7 +2,7 @@ import type { JsonObject, Principal, ToolSpec } from '@countersign/core';
 import type { CallScope, Site } from './call-scope.js';
 import type { CallScopes, OpenCheck } from './call-scopes.js';
 import type { Dependency } from './container.js';
-import type { Guards } from './guards.js';
+import type { Guards, Verdict } from './guards.js';
 import { fillRequest } from './routes/fill-request.js';
 import { hideArguments } from './routes/hide-arguments.js';
 import type { HttpRoute } from './routes/route.js';
@@ -24,14 +24,14 @@ export class Authorizer {
   /** Whether the caller may use the tool at all. It decides what is listed, and is a call's first check. */
   async allowsTool(principal: Principal | undefined): Promise<boolean> {
     const { route, tool, services } = this;
-    if (!route) return this.judge(principal, () => {});
+    if (!route) return (await this.judge(principal, () => {})) === true;
     const scope = await services.scopes.open(tool.spec, principal);
     if (!scope) return false;
     const neededArguments = hideArguments(scope.request, route);
-    return services.guards.allow(tool.site, tool.guards(), scope, { neededArguments });
+    return (await services.guards.allow(tool.site, tool.guards(), scope, { neededArguments })) === true;
   }
 
-  allowsArguments(args: JsonObject, principal: Principal | undefined): Promise<boolean> {
+  allowsArguments(args: JsonObject, principal: Principal | undefined): Promise<Verdict> {
     return this.judge(principal, (scope) => fillRequest(scope.request, this.route!, args));
   }
 
@@ -40,11 +40,11 @@ export class Authorizer {
     const { route, tool, services } = this;
     const scope = await services.scopes.open(tool.spec, principal, callId);
     if (scope && route) fillRequest(scope.request, route, {});
-    return scope && (await services.guards.allow(tool.site, tool.guards(), scope, {})) ? scope : undefined;
+    return scope && (await services.guards.allow(tool.site, tool.guards(), scope, {})) === true ? scope : undefined;
   }
 
   /** The rest of the check runs in the guards' scope, so that it sees what they have left on the request. */
-  private async judge(principal: Principal | undefined, prepare: (scope: CallScope) => void): Promise<boolean> {
+  private async judge(principal: Principal | undefined, prepare: (scope: CallScope) => void): Promise<Verdict> {
     const { spec, site, guards } = this.tool;
     const check = this.services.scopes.current(spec, principal);
     const scope = await this.services.scopes.open(spec, principal, check?.callId);

@@ -7,6 +7,7 @@ import {
 } from '@countersign/core/internal';
 import type { Type } from '@nestjs/common';
 import { forModelIfRefusal } from './http-errors.js';
+import { watchPolicy } from './routes/watch-policy.js';
 import type { Serving } from './serving.js';
 
 const POLICY_METHODS = { predicate: 'needsApproval', 'approver rule': 'canApprove' } as const;
@@ -20,6 +21,9 @@ export function servePolicies(serving: Serving, functions: Binding['functions'])
       const type: unknown = functions.get(id);
       if (isPolicyClass(type)) served.set(id, policyOf(serving, type as Type, role as keyof typeof ids));
     }
+    const { route, site, services } = serving;
+    const predicate = served.get(value ?? '') as PolicyFunction | undefined;
+    if (route && predicate) served.set(value!, watchPolicy(predicate, route, site.place, services.logger));
   }
   return served;
 }

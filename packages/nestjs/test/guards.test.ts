@@ -178,7 +178,7 @@ describe('guards', () => {
     expect(logs).toEqual([]);
     expect(await call('broken')).toMatchObject({ error: { code: 'policy_failed' } });
     expect(logs).toEqual([
-      expect.stringMatching(/Tools.broken: the guard SessionGuard threw.*skipGuards: \[SessionGuard\]/),
+      expect.stringMatching(/Tools.broken: the guard SessionGuard threw(?!.*skipGuards).*request option/),
     ]);
     expect(await offered(ann)).toEqual([]);
   });

@@ -22,7 +22,9 @@ export const routes: Command = {
         `Ready for @Tool: ${count(({ isTool, problem }) => !isTool && !problem)}. ` +
         `Cannot be tools: ${count(({ problem }) => problem)}.`,
       ...(guards.length > 0
-        ? [`Guards that judge tool calls too: ${guards.join(', ')}. List any that only reads a token in skipGuards.`]
+        ? [
+            `Guards: ${guards.join(', ')}. They judge tool calls too, so one that only reads a token belongs in skipGuards.`,
+          ]
         : []),
     ];
     return { json: listing, lines };

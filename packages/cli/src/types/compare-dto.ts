@@ -28,8 +28,15 @@ const RULES: Partial<Record<Kind, string>> = {
 };
 const TEXT_DATE_RULES = ['IsRFC3339', 'IsDateString', 'IsISO8601', 'IsString'];
 
-/** `holdsState` is for a tool class, whose undecorated fields are its own business. */
-export function compareDto(comparison: Comparison, schema: SchemaNode, type: ts.Type, holdsState = false): void {
+interface Place {
+  /** For a tool class, whose undecorated fields are its own business. */
+  readonly holdsState?: boolean;
+  /** Set if the schema also has the arguments of other parameters. Those that are named here are not the DTO's to decide. */
+  readonly otherKeys?: readonly string[] | undefined;
+}
+
+export function compareDto(comparison: Comparison, schema: SchemaNode, type: ts.Type, place: Place = {}): void {
+  const { holdsState, otherKeys } = place;
   const seen = comparison.seen.get(schema) ?? new Set();
   if (seen.has(type) || !isObject(schema.properties)) return;
   comparison.seen.set(schema, seen.add(type));
@@ -38,7 +45,7 @@ export function compareDto(comparison: Comparison, schema: SchemaNode, type: ts.
   const required = (schema.required ?? []) as string[];
   const fields = readFields(comparison, type);
   for (const field of fields) {
-    if (field.key === undefined) continue;
+    if (field.key === undefined || otherKeys?.includes(field.key)) continue;
     if (!Object.hasOwn(properties, field.key)) {
       if (!holdsState && !field.isInternal) reportUnsendable(comparison, field);
       continue;
@@ -49,7 +56,7 @@ export function compareDto(comparison: Comparison, schema: SchemaNode, type: ts.
     if (field.decorators.has('Transform') || field.isCompiled) compareNested(comparison, field, property);
     else compareValue(comparison, field, property, [field.type], false);
   }
-  if (fields.every(({ key, isCompiled }) => key !== undefined && !isCompiled)) {
+  if (!otherKeys && fields.every(({ key, isCompiled }) => key !== undefined && !isCompiled)) {
     reportStrays(comparison, type, properties, fields);
   }
 }

@@ -44,11 +44,12 @@ export async function compareWithTypes(options: CompareOptions): Promise<{ findi
     if (tool && rivals.length > 0) {
       const places = rivals.map(({ place }) => place).join(', ');
       report('warning', tool.place, `It was not compared, because ${places} may be the same tool. Rename one.`);
-    } else if (tool?.input) {
+    } else if (tool && tool.inputs.dtos.length > 0) {
       const root = spec.inputSchema as SchemaNode;
       const [shape] = shapesOfSchema(root, root);
       const schema = { properties: {}, ...shape?.schema };
-      compareDto({ ...view, root, seen: new Map(), report }, schema, tool.input, tool.isClass);
+      const place = { holdsState: tool.isClass, otherKeys: tool.inputs.otherKeys };
+      for (const dto of tool.inputs.dtos) compareDto({ ...view, root, seen: new Map(), report }, schema, dto, place);
       compared.push(spec.name);
     }
   }

@@ -1,6 +1,7 @@
 import { snakeCase } from '@countersign/core/internal';
 import type ts from 'typescript';
 import { lineOf, resolveAlias, type TypeView } from './compiler.js';
+import { inputsOfMethod, type Inputs } from './method-inputs.js';
 import { calleeOf, decoratorsOf, instanceOf, optionOf, textOf } from './read-decorators.js';
 
 /** A `@Tool` in the source. */
@@ -10,8 +11,7 @@ export interface DeclaredTool {
   readonly description: string | undefined;
   readonly place: string;
   readonly isClass: boolean;
-  /** The class that the schema was reflected from, if it was. */
-  readonly input: ts.Type | undefined;
+  readonly inputs: Inputs;
 }
 
 type Site = ts.ClassDeclaration | ts.MethodDeclaration;
@@ -48,21 +48,17 @@ function describeTool(view: TypeView, site: Site, options: ts.Node | undefined):
     description: textOf(view, optionOf(view, options, 'description')),
     place: `${lineOf(site)} ${owner}${codeName}`,
     isClass,
-    input: isClass ? view.checker.getTypeAtLocation(site) : dtoOf(view, site, optionOf(view, options, 'inputSchema')),
+    inputs: isClass
+      ? { dtos: [view.checker.getTypeAtLocation(site)] }
+      : inputsOf(view, site, optionOf(view, options, 'inputSchema')),
   };
 }
 
-function dtoOf(view: TypeView, method: ts.MethodDeclaration, given: ts.Node | undefined): ts.Type | undefined {
+function inputsOf(view: TypeView, method: ts.MethodDeclaration, given: ts.Node | undefined): Inputs {
   const { ts, checker } = view;
-  if (given) {
-    const source = ts.isCallExpression(given) && calleeOf(view, given) === 'schemaOf' ? given.arguments[0] : given;
-    return source && !checker.getTypeAtLocation(source).getProperty('~standard') ? instanceOf(view, source) : undefined;
-  }
-  const input = method.parameters
-    .filter((parameter) => parameter.name.getText() !== 'this')
-    .map((parameter) => checker.getTypeAtLocation(parameter).getNonNullableType())
-    .find((type) => type.getSymbol()?.name !== 'ToolContext');
-  const symbol = input?.getSymbol();
-  if (!symbol || !(symbol.flags & ts.SymbolFlags.Class)) return undefined;
-  return checker.getTypeOfSymbol(symbol).getProperty('~standard') ? undefined : input;
+  const inputs = inputsOfMethod(view, method);
+  if (!given) return inputs;
+  const source = ts.isCallExpression(given) && calleeOf(view, given) === 'schemaOf' ? given.arguments[0] : given;
+  const dto = source && !checker.getTypeAtLocation(source).getProperty('~standard') && instanceOf(view, source);
+  return { ...inputs, dtos: dto ? [dto] : [] };
 }

@@ -46,8 +46,11 @@ export interface Binding extends BuiltSpec {
    * which runs the handler at most once. It cannot change what kind of outcome the attempt has.
    */
   readonly intercept?: (input: unknown, ctx: ToolContext, next: () => Promise<unknown>) => Promise<unknown>;
-  /** An adapter's authorisation of the arguments, such as a route's guards. No validator or pipe has seen them yet. */
-  readonly authorizeArguments?: (args: JsonObject, principal: Principal | undefined) => Promise<boolean>;
+  /**
+   * An adapter's authorisation of the arguments, such as a route's guards. No validator or pipe has seen them yet. Only
+   * `true` allows them. Text refuses them, and tells the model why.
+   */
+  readonly authorizeArguments?: (args: JsonObject, principal: Principal | undefined) => Promise<boolean | string>;
   /** The options as given, from which a stricter copy can be defined. */
   readonly options: object;
 }

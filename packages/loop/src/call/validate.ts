@@ -31,7 +31,7 @@ export async function validate(
   } catch (error) {
     if (!(error instanceof ForbiddenArgumentsError)) return argumentsFailed(services, resolved.call, error);
     if (error.cause) return checkFailed(services, resolved.call, 'authorize', error.cause);
-    const why = `the caller is not allowed to use ${resolved.call.name} with these arguments.`;
+    const why = error.why ?? `the caller is not allowed to use ${resolved.call.name} with these arguments.`;
     return refuse(denied(limits, 'forbidden', why));
   }
 }

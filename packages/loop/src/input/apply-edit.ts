@@ -44,7 +44,7 @@ export async function applyEdit(
   const options = { limits: services.limits, repair: false, views: [request.requester] };
   const read = await readInput(tool, text, options, defaults).catch((error: unknown) => {
     if (!(error instanceof ForbiddenArgumentsError)) throw error;
-    throw error.cause ?? invalid('the requester is not allowed to make this call with these values');
+    throw error.cause ?? invalid(error.why ?? 'the requester is not allowed to make this call with these values');
   });
   if (!read.ok) throw invalid(joinIssues(read.issues));
 

@@ -62,7 +62,7 @@ class Refund {
 class Orders {
   @Tool()
   @Approval<Refund & { id: number }>({
-    when: (input) => input.isLarge,
+    when: (input) => input instanceof Refund && input.isLarge && structuredClone(input).id > 0,
     summary: ({ id, amount }) => `Refund ${amount} of order ${id + 0}`,
     approvers: ['manager'],
     editable: ['id', 'amount'],
@@ -175,7 +175,10 @@ describe('a route that waits for approval', () => {
     const request = await (await open()).ask('cancel', { id: '7' });
     await request.approve();
     rows.clear();
-    expect([await request.resume(), seen]).toMatchObject([{ status: 'denied', content: /Gone/ }, []]);
+    expect([await request.resume(), seen]).toMatchObject([
+      { status: 'denied', content: expect.stringMatching(/Gone/) },
+      [],
+    ]);
   });
 
   it('stays approved while a parameter decorator fails', async () => {
@@ -230,7 +233,19 @@ describe("a policy that was written for the body's type", () => {
     @Approval<Refund>(({ isLarge }) => isLarge)
     @Post('b')
     second(@Query() _paging: Paging, @Body() _refund: Refund) {}
+
+    @Tool()
+    @Approval<{ page: number; total: number }>(({ page, total }) => page > 1 || total > 100)
+    @Post('c')
+    mistaken(@Query() _paging: Paging, @Body() _refund: Refund) {}
   }
+
+  it('is warned of, once, if it reads a field that the route does not have', async () => {
+    const { call, logs } = await boot({ controllers: [Payments] });
+    for (const name of ['mistaken', 'mistaken', 'second']) await call(name, { amount: 500 });
+    await call('classless', { body: {} });
+    expect(logs).toEqual([expect.stringMatching(/Payments.mistaken: its approval policy read "total".*page, amount/)]);
+  });
 
   it.each([
     ['has no class', 'classless', (amount) => ({ body: { amount, dryRun: true } })],
@@ -244,7 +259,10 @@ describe("a policy that was written for the body's type", () => {
 describe('an interceptor that changes the arguments', () => {
   it('stops the call, since the handler would run without the change', async () => {
     const { call, logs } = await open();
-    expect(await call('stamped', { id: '7', amount: 1 })).toMatchObject({ status: 'error', content: /did not run/ });
+    expect(await call('stamped', { id: '7', amount: 1 })).toMatchObject({
+      status: 'error',
+      content: expect.stringMatching(/did not run/),
+    });
     expect([seen, logs.join()]).toEqual([
       [],
       expect.stringMatching(/Orders.stamped: an interceptor changed.*guard or a pipe/),

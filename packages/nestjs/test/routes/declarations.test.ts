@@ -6,10 +6,12 @@ import {
   Controller,
   createParamDecorator,
   DefaultValuePipe,
+  ForbiddenException,
   Get,
   Injectable,
   Module,
   Next,
+  NotFoundException,
   Param,
   ParseIntPipe,
   Post,
@@ -228,6 +230,25 @@ describe('listing', () => {
   it('tells a caller who may not use the tool nothing of its schema', async () => {
     const { call } = await boot({ controllers: [Guarded] });
     expect(await call('by_role', { id: 'x' })).toMatchObject({ status: 'denied', reason: 'forbidden' });
+  });
+
+  it("tells the model a guard's 404, and not its 403", async () => {
+    @Controller()
+    class Rows {
+      @Tool()
+      @allows(({ params }) =>
+        Promise.reject(
+          params.id === '1' ? new NotFoundException('No row 1.') : new ForbiddenException('Owned by bob.'),
+        ),
+      )
+      @Get(':id')
+      read(@Param('id') _id: string) {}
+    }
+    const { call } = await boot({ controllers: [Rows] });
+    expect([await call('read', { id: '1' }), await call('read', { id: '2' })]).toMatchObject([
+      { status: 'denied', content: expect.stringContaining('No row 1.') },
+      { status: 'denied', content: expect.not.stringContaining('bob') },
+    ]);
   });
 
   it('asks the guards before any pipe', async () => {

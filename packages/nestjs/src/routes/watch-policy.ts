@@ -1,0 +1,35 @@
+// A route's flat input has no type that the compiler could hold a policy to. A predicate that reads a field which does
+// not exist gets `undefined`, and so lets every call through.
+import { fieldNamesOf, type PolicyFunction } from '@countersign/core/internal';
+import { propertyOf } from '@countersign/decorators/internal';
+import type { Logger } from '@nestjs/common';
+import { solePartOf, type Route } from './route.js';
+
+/** What `await` and `JSON.stringify` look for on any object. */
+const PROBED = ['then', 'toJSON'];
+
+/** The predicate, with a warning for each such field. Only a warning, since one policy may serve several routes. */
+export function watchPolicy(predicate: PolicyFunction, route: Route, place: string, logger: Logger): PolicyFunction {
+  const isOpen = route.json.additionalProperties !== false || route.parts.some(({ field }) => field && !field.key);
+  if (isOpen || solePartOf(route)) return predicate;
+  const fields = new Set(
+    route.parts.flatMap((part) => fieldNamesOf(part.schema.json).map((name) => propertyOf(part, name))),
+  );
+  const known = new Set([...fields, ...PROBED]);
+  const get = (inherited: object, key: string | symbol, receiver: unknown): unknown => {
+    if (typeof key === 'string' && !(key in inherited) && !known.has(key)) {
+      known.add(key);
+      logger.warn(
+        `${place}: its approval policy read "${key}", which is no argument of this route, so the policy may let ` +
+          `through calls that should wait. The arguments are: ${[...fields].join(', ')}.`,
+      );
+    }
+    return Reflect.get(inherited, key, receiver);
+  };
+  return (input: object, ...others: unknown[]): unknown => {
+    // Behind the input, not around it, because a proxy cannot be cloned.
+    const watcher = new Proxy(Object.create(Object.getPrototypeOf(input) as object) as object, { get });
+    const watched = Object.create(watcher, Object.getOwnPropertyDescriptors(input)) as object;
+    return Reflect.apply(predicate, undefined, [watched, ...others]);
+  };
+}
