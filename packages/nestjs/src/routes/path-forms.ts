@@ -1,4 +1,5 @@
 // Reads a route's path in the syntaxes of Express 4, Express 5 and Fastify.
+import * as nest from '@nestjs/common';
 
 export interface PathParameter {
   /** Its key in `request.params`. */
@@ -18,6 +19,12 @@ export interface PathForm {
   readonly tokens: readonly Token[];
   readonly parameters: readonly PathParameter[];
 }
+
+/**
+ * What Express calls a wildcard with no name. Nest 10, which lacks this export, has Express 4. The app's adapter is not
+ * asked, because a worker process has none.
+ */
+export const DEFAULT_WILDCARD_KEY = 'IntrinsicException' in nest ? 'path' : '0';
 
 const TOKEN = new RegExp(
   [

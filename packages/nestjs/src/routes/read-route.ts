@@ -15,7 +15,7 @@ import { SSE_METADATA } from '@nestjs/common/constants.js';
 import { readingsOf } from '../validation-pipes.js';
 import { dtoPart, schemaSourceOf, withinPath } from './dto-part.js';
 import { fieldPart, type FieldSite } from './field-part.js';
-import { formsOf } from './path-forms.js';
+import { DEFAULT_WILDCARD_KEY, formsOf } from './path-forms.js';
 import { routeParametersOf } from './route-parameters.js';
 import type { RoutePaths } from './route-paths.js';
 import { isSource, type Endpoint, type Route, type RouteParameter, type RoutePart, type Source } from './route.js';
@@ -73,7 +73,7 @@ function oneInputShapeOf(declared: DeclaredMethod): OneInput | undefined {
 
 function endpointOf({ method, paths }: RoutePaths, parameters: readonly RouteParameter[]): Endpoint {
   const bound = parameters.filter(({ from }) => from === 'params').map(({ data }) => String(data));
-  const wildcardKey = ['*', '0'].find((key) => bound.includes(key)) ?? 'path';
+  const wildcardKey = ['*', '0'].find((key) => bound.includes(key)) ?? DEFAULT_WILDCARD_KEY;
   return { method, forms: paths.flatMap((path) => formsOf(path, wildcardKey)) };
 }
 
