@@ -7,7 +7,7 @@ export { DEFAULT_LIMITS, MAX_TIMER_MS } from './limits.js';
 export { shorten } from './shorten.js';
 
 // Options and peers
-export { loadPeer, missingPeer } from './load-peer.js';
+export { missingPeer, throwMissingPeer } from './missing-peer.js';
 export { checkOptions, optionMistakes } from './options/check-options.js';
 export { is, type OptionRule, type OptionRules } from './options/rules.js';
 export { parseDuration } from './tool/duration.js';

@@ -1,6 +1,6 @@
 import { afterEach, beforeEach, describe, expect, it, jest } from '@jest/globals';
 import { CountersignError } from '@countersign/core';
-import { checkOptions, is, loadPeer, optionMistakes } from '@countersign/core/internal';
+import { checkOptions, is, optionMistakes, throwMissingPeer } from '@countersign/core/internal';
 
 const RULES = { input: is.required(is.text), sessionId: is.text, agent: is.text, for: is.anything, repair: is.flag };
 const LENIENT = { code: 'invalid_request', warnUnlessNear: ['sessionId', 'agent', 'for', 'tenant'] } as const;
@@ -52,16 +52,12 @@ describe('options', () => {
 });
 
 describe('an optional peer', () => {
-  it('is given as it was imported', async () => {
-    expect(await loadPeer('open', 'ajv', () => import('ajv'))).toBe(await import('ajv'));
-  });
-
   it.each([
     ['absent', 'absent'],
     ['@scope/absent@0.1', '@scope/absent'],
     ['--save-dev absent', 'absent'],
   ])('that is missing is named, with the command that installs %s', async (peer, name) => {
-    await expect(loadPeer('open', peer, () => import(name))).rejects.toMatchObject({
+    await expect(import(name).catch(throwMissingPeer('open', peer))).rejects.toMatchObject({
       code: 'invalid_setup',
       message: expect.stringMatching(`^open needs the package "${name}", .* Run: npm install ${peer}$`),
     });

@@ -1,6 +1,6 @@
 import { resolve } from 'node:path';
 import type { ToolSpec } from '@countersign/core';
-import { loadPeer } from '@countersign/core/internal';
+import { throwMissingPeer } from '@countersign/core/internal';
 import type ts from 'typescript';
 import { compareDto, type Severity } from './compare-dto.js';
 import { findTools, type DeclaredTool } from './find-tools.js';
@@ -24,7 +24,9 @@ export interface Finding {
 
 /** Compares each reflected schema with the compiler's view of its class. `compared` names the tools that have both. */
 export async function compareWithTypes(options: CompareOptions): Promise<{ findings: Finding[]; compared: string[] }> {
-  const loaded = await loadPeer('Comparing schemas with types', '--save-dev typescript', () => import('typescript'));
+  const loaded = await import('typescript').catch(
+    throwMissingPeer('Comparing schemas with types', '--save-dev typescript'),
+  );
   const ts = loaded.default ?? loaded;
   if (typeof ts.createProgram !== 'function') {
     throw new Error(`TypeScript ${ts.version} has no compiler API to compare types with. Install TypeScript 5.9 or 6.`);

@@ -1,4 +1,4 @@
-import { loadPeer, setOwn } from '@countersign/core/internal';
+import { setOwn, throwMissingPeer } from '@countersign/core/internal';
 import type ts from 'typescript';
 import { builtInName, membersOfUnion, resolveAlias, type Compiler, type TypeView } from './compiler.js';
 import { readTags, type Tags } from './jsdoc-tags.js';
@@ -42,7 +42,9 @@ export interface Subject {
 export type Refuse = (message: string) => never;
 
 export async function loadLibrary(feature: string): Promise<Library> {
-  const loaded = await loadPeer(feature, '--save-dev typescript-json-schema', () => import('typescript-json-schema'));
+  const loaded = await import('typescript-json-schema').catch(
+    throwMissingPeer(feature, '--save-dev typescript-json-schema'),
+  );
   const library = (loaded.default ?? loaded) as unknown as Library;
   // If the comment reader had another name, the library's would run, and with it any `require` in a tag.
   if (!REPLACED.every((method) => method in library.JsonSchemaGenerator.prototype)) {

@@ -1,9 +1,9 @@
-import { loadPeer } from '@countersign/core/internal';
+import { throwMissingPeer } from '@countersign/core/internal';
 import type * as Server from '@modelcontextprotocol/server';
 
 export type Sdk = typeof Server;
 
 /** The SDK is an optional peer: an application that serves no MCP can import this package without it. */
 export function loadSdk(place: string): Promise<Sdk> {
-  return loadPeer(place, '@modelcontextprotocol/server', () => import('@modelcontextprotocol/server'));
+  return import('@modelcontextprotocol/server').catch(throwMissingPeer(place, '@modelcontextprotocol/server'));
 }

@@ -1,3 +1,4 @@
+import { throwMissingPeer } from '@countersign/core/internal';
 import type { ToolRuntime } from '@countersign/loop';
 import { requirePrincipal } from '@countersign/loop/internal';
 import { createServer } from './create-server.js';
@@ -19,7 +20,9 @@ export async function serveStdio(runtime: ToolRuntime, options: StdioOptions = {
   checkTools(service);
   const principal = options.principal === undefined ? undefined : requirePrincipal(options.principal, 'principal');
   const sdk = await loadSdk('serveStdio');
-  const stdio = await import('@modelcontextprotocol/server/stdio');
+  const stdio = await import('@modelcontextprotocol/server/stdio').catch(
+    throwMissingPeer('serveStdio', '@modelcontextprotocol/server'),
+  );
 
   const transport = new stdio.StdioServerTransport();
   const handle = stdio.serveStdio(({ era }) => createServer(sdk, service, era, () => principal), { transport });

@@ -1,6 +1,6 @@
 import type { ConnectionConfigOptions, Sandbox } from '@alibaba-group/opensandbox';
 import { CountersignError, ToolError } from '@countersign/core';
-import { loadPeer } from '@countersign/core/internal';
+import { throwMissingPeer } from '@countersign/core/internal';
 import type { OpenSandboxOptions } from './options.js';
 
 const ONE_DAY_SECONDS = 86_400;
@@ -65,7 +65,7 @@ export async function removeSandbox(options: OpenSandboxOptions, sandboxId: stri
 }
 
 const loadSdk = () =>
-  loadPeer('openSandbox', '@alibaba-group/opensandbox@0.1', () => import('@alibaba-group/opensandbox'));
+  import('@alibaba-group/opensandbox').catch(throwMissingPeer('openSandbox', '@alibaba-group/opensandbox@0.1'));
 
 function connectionOf({ url, apiKey, useServerProxy = false }: OpenSandboxOptions): ConnectionConfigOptions {
   return { domain: url, useServerProxy, disableMetrics: true, ...(apiKey !== undefined && { apiKey }) };

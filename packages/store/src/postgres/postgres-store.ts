@@ -1,4 +1,4 @@
-import { checkOptions, loadPeer, type OptionRules } from '@countersign/core/internal';
+import { checkOptions, throwMissingPeer, type OptionRules } from '@countersign/core/internal';
 import { QUEUE, type Queue } from '@countersign/loop/internal';
 import { Kysely, PostgresAdapter, PostgresIntrospector, PostgresQueryCompiler, sql } from 'kysely';
 import type { Pool } from 'pg';
@@ -51,7 +51,7 @@ function isPool(given: PostgresPool | undefined): boolean {
 }
 
 async function createPool(connectionString: string): Promise<Pool> {
-  const { default: pg } = await loadPeer('postgresStore', 'pg', () => import('pg'));
+  const { default: pg } = await import('pg').catch(throwMissingPeer('postgresStore', 'pg'));
   return new pg.Pool({
     connectionString,
     connectionTimeoutMillis: CONNECT_TIMEOUT_MS,

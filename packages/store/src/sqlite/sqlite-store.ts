@@ -2,7 +2,7 @@ import { existsSync, mkdirSync } from 'node:fs';
 import { dirname, resolve } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { CountersignError } from '@countersign/core';
-import { loadPeer, messageOf } from '@countersign/core/internal';
+import { messageOf, throwMissingPeer } from '@countersign/core/internal';
 import { Kysely, sql, SqliteAdapter, SqliteIntrospector, SqliteQueryCompiler } from 'kysely';
 import type Libsql from 'libsql';
 import type { Database } from '../sql/database.js';
@@ -24,7 +24,7 @@ export function sqliteStore(path: string): DatabaseStore {
 }
 
 async function connect(path: string): Promise<Database> {
-  const { default: Connection } = await loadPeer('sqliteStore', 'libsql@0.5', () => import('libsql'));
+  const { default: Connection } = await import('libsql').catch(throwMissingPeer('sqliteStore', 'libsql@0.5'));
   const place = `The SQLite database ${path}`;
   const open = (target: string): Database => {
     try {

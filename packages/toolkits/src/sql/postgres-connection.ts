@@ -1,7 +1,7 @@
 import type { EventEmitter } from 'node:events';
 import { connect } from 'node:net';
 import { ToolError } from '@countersign/core';
-import { loadPeer } from '@countersign/core/internal';
+import { throwMissingPeer } from '@countersign/core/internal';
 import type { Job, Parameter } from './driver.js';
 
 /** A `Pool` of the `pg` package. */
@@ -36,7 +36,7 @@ const AS_TEXT = { getTypeParser: () => (text: string) => text };
 const ignore = (): void => undefined;
 
 export async function createPool(connectionString: string): Promise<PoolLike> {
-  const { default: pg } = await loadPeer('A PostgreSQL toolkit', 'pg', () => import('pg'));
+  const { default: pg } = await import('pg').catch(throwMissingPeer('A PostgreSQL toolkit', 'pg'));
   return new pg.Pool({ connectionString, connectionTimeoutMillis: 10_000, allowExitOnIdle: true }).on('error', ignore);
 }
 

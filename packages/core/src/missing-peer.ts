@@ -1,18 +1,16 @@
 import { CountersignError, messageOf } from './errors.js';
 
 /**
- * Loads an optional peer for `place`. `peer` is what follows `npm install`, such as `libsql@0.5`. The caller writes the
- * `import()` itself, so that bundlers see a literal name and it resolves from the caller's package.
+ * For `import('an optional peer').catch(...)`. The caller writes both calls itself: the name then resolves from its
+ * package, and esbuild leaves a missing package for run time only where it sees the `catch`.
  */
-export async function loadPeer<Module>(place: string, peer: string, load: () => Promise<Module>): Promise<Module> {
-  try {
-    return await load();
-  } catch (cause) {
+export function throwMissingPeer(place: string, peer: string): (cause: unknown) => never {
+  return (cause) => {
     throw missingPeer(place, peer, cause);
-  }
+  };
 }
 
-/** The error of `loadPeer`, for a peer that another process loads. */
+/** Says that `place` needs an optional peer. `peer` is what follows `npm install`, such as `libsql@0.5`. */
 export function missingPeer(place: string, peer: string, cause: unknown): CountersignError {
   const name = peer.replace(/^--save-dev |(?<=\w)@.*/g, '');
   const [reason] = messageOf(cause).split('\n');
