@@ -29,7 +29,9 @@ export async function compareWithTypes(options: CompareOptions): Promise<{ findi
   );
   const ts = loaded.default ?? loaded;
   if (typeof ts.createProgram !== 'function') {
-    throw new Error(`TypeScript ${ts.version} has no compiler API to compare types with. Install TypeScript 5.9 or 6.`);
+    throw new Error(
+      `TypeScript ${ts.version} has no compiler API to compare types with. Install TypeScript 5.8, 5.9 or 6.`,
+    );
   }
   const program = programOf(ts, resolve(options.entry), options.tsconfig);
   const view = { ts, checker: program?.getTypeChecker() as ts.TypeChecker };
