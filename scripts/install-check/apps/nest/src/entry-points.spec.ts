@@ -1,0 +1,2 @@
+// The install check writes entry-points.ts.
+it('loads every entry point', () => void jest.requireActual('./entry-points'));
