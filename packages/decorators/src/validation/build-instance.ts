@@ -5,7 +5,8 @@ import { modelOf } from '../model/model.js';
 import { DISCRIMINATOR, type DtoShape, type Field, type Shape } from '../model/types.js';
 import { buildCompiled } from './build-compiled.js';
 import { checkKeywords } from './check-keywords.js';
-import { INVALID, notAField, type Path, type Reading } from './reading.js';
+import { INVALID, notAField, refuse, type Path, type Reading } from './reading.js';
+import { findUnseenKeys } from './unseen-keys.js';
 import { whyNotJoinable } from './why-not-joinable.js';
 
 // Far beyond the runtime's limit on arguments; it keeps a direct caller's input from overflowing the stack.
@@ -20,20 +21,19 @@ export function build(shape: Shape, value: unknown, path: Path, reading: Reading
 }
 
 function buildStructure(shape: Shape, value: unknown, path: Path, reading: Reading): unknown {
-  const refuse = (message: string, at = path): symbol => (reading.issues.push({ path: at, message }), INVALID);
-  if (path.length > MAX_DEPTH) return refuse('is nested too deeply');
+  if (path.length > MAX_DEPTH) return refuse(reading, path, 'is nested too deeply');
   switch (shape.kind) {
     case 'scalar': {
       const fits = shape.types.some((type) => typeof value === type && (type !== 'number' || Number.isFinite(value)));
-      return fits ? value : refuse(`must be a ${shape.types.join(' or a ')}`);
+      return fits ? value : refuse(reading, path, `must be a ${shape.types.join(' or a ')}`);
     }
     case 'date':
-      return parseDate(value) ?? refuse(NOT_A_TIME);
+      return parseDate(value) ?? refuse(reading, path, NOT_A_TIME);
     case 'any':
-      return isTooDeep(value, MAX_DEPTH) ? refuse('is nested too deeply') : cloneJson(value);
+      return isTooDeep(value, MAX_DEPTH) ? refuse(reading, path, 'is nested too deeply') : cloneJson(value);
     case 'array':
     case 'set': {
-      if (!Array.isArray(value)) return refuse('must be an array');
+      if (!Array.isArray(value)) return refuse(reading, path, 'must be an array');
       const items = Array.from(value, (item, index) => build(shape.item, item, [...path, index], reading));
       return items.includes(INVALID) ? INVALID : shape.kind === 'set' ? new Set(items) : items;
     }
@@ -44,7 +44,7 @@ function buildStructure(shape: Shape, value: unknown, path: Path, reading: Readi
     case 'choice':
       return buildCompiled(shape, value, { path, reading, build });
   }
-  if (!isObject(value)) return refuse('must be an object');
+  if (!isObject(value)) return refuse(reading, path, 'must be an object');
   switch (shape.kind) {
     case 'object':
       return build({ kind: 'any' }, value, path, reading);
@@ -58,7 +58,7 @@ function buildStructure(shape: Shape, value: unknown, path: Path, reading: Readi
       const member = shape.members.find(({ tag }) => tag.value === value[shape.property]);
       if (member) return buildDto(member, value, path, reading);
       const names = shape.members.map(({ tag }) => JSON.stringify(tag.value));
-      return refuse(`must be one of: ${names.join(', ')}`, [...path, shape.property]);
+      return refuse(reading, [...path, shape.property], `must be one of: ${names.join(', ')}`);
     }
     case 'dto':
       return buildDto(shape, value, path, reading);
@@ -142,8 +142,10 @@ function transform(field: Field, value: unknown, sent: Record<string, unknown>, 
     throw new TypeError(`The @Transform of "${field.property}" returns a promise. Move that work into the handler.`);
   }
   if (field.transformsText && typeof result === 'string') return build(field.shape, result, path, reading);
+  const unseen = findUnseenKeys(result, json, path, reading);
+  for (const issue of unseen) reading.issues.push(issue);
   adopt(result, path, reading);
-  return result;
+  return unseen.length > 0 ? INVALID : result;
 }
 
 /** A transform may make instances of its own, whose rules must run too. */
