@@ -20,7 +20,10 @@ type RouteArguments = Record<string, { readonly data?: unknown; readonly pipes?:
 const NEST_BODY_OR_QUERY = /^[34]:/;
 const NO_PARAMETERS = /^[^(]*\(\s*\)/;
 
-export function describeMethod(declared: DeclaredMethod, inherited: DtoOptions = {}): Options {
+/** A method that is no route. `fromPipes` are the options of the pipes around it. */
+export function describeMethod(declared: DeclaredMethod, fromPipes: DtoOptions = {}): Options {
+  // Its DTO need not have been written for a pipe's groups, and with its rules switched off it would have no fields.
+  const inherited = fromPipes.groups?.length ? { ...fromPipes, always: true } : fromPipes;
   const { prototype, member, place, options } = declared;
   if (needsNest(declared)) {
     throw new TypeError(
@@ -80,6 +83,8 @@ export function oneInputOf(declared: DeclaredMethod, inherited: DtoOptions = {})
     return { inputAt, takesContext, source: { [RESOLVED]: schema } };
   }
   if (parameter.compiled?.fault) return `"countersign types" cannot describe the input: ${parameter.compiled.fault}`;
+  if (isErased(type) && parameter.compiled?.schema?.['x-class'] !== undefined)
+    return 'the class of the input cannot be found. Export it, and run "countersign types" again.';
   return isErased(type)
     ? 'cannot tell the type of the input, which is an interface, a union or imported with "import type". ' +
         'Use a DTO class, or add @Tool({ inputSchema }). "countersign types" can describe an interface.'
