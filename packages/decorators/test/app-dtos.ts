@@ -219,6 +219,38 @@ const badRule = { field: 'a', weight: -1 };
 const grid = { lazy: [[rule], []], eager: [[rule]], ruled: [[rule, rule]], numbers: [[1, 2]], pairs: [[1, 2]] };
 const flags = (value: boolean): Json => ({ word: value, unlessFalse: value, digit: value, anyCase: value, raw: value });
 
+const hasPlace = ({ lat, lng }: Place): boolean => lat !== undefined || lng !== undefined;
+
+class Place {
+  @cv.ValidateIf(hasPlace) @cv.IsLatitude() lat?: number;
+  @cv.ValidateIf(hasPlace) @cv.IsLongitude() lng?: number;
+}
+
+const HasContact = (propertyName?: string) => (target: new () => object) =>
+  cv.registerDecorator({
+    target,
+    propertyName: propertyName!,
+    validator: { validate: (_: unknown, args?: cv.ValidationArguments) => Boolean((args!.object as Json).email) },
+  });
+
+@HasContact()
+class Contact {
+  @cv.IsOptional() @cv.IsString() email?: string;
+}
+
+@HasContact('hasContact')
+class NamedContact {
+  @cv.IsOptional() @cv.IsString() email?: string;
+}
+
+class Avatar {
+  @Transform(({ value }) => (typeof value === 'string' ? value.trim() : value))
+  @cv.IsOptional()
+  @cv.IsString()
+  @cv.IsUrl({}, { each: true })
+  url?: string | null;
+}
+
 export const SAMPLES: readonly Sample[] = [
   {
     type: Lists,
@@ -335,6 +367,10 @@ export const SAMPLES: readonly Sample[] = [
   },
   { type: UpdateJob, valid: [{}, { name: 'n', queue: null, steps: ['a'] }], invalid: [{ name: '' }] },
   { type: PlainUpdateJob, valid: [{}, { name: 'n', queue: null }] },
+  { type: Place, valid: [{ lat: 1, lng: 2 }, {}], invalid: [{ lat: 1 }, { lat: 91, lng: 2 }] },
+  { type: Contact, valid: [{ email: 'a' }], invalid: [{}] },
+  { type: NamedContact, valid: [{ email: 'a' }], invalid: [{}], warned: ['hasContact'] },
+  { type: Avatar, valid: [{ url: ' https://example.com ' }, { url: null }], invalid: [{ url: 'no url' }] },
   { type: RenameJob, valid: [{ name: 'n', queue: null }] },
   { type: RuledJob, valid: [{ queue: null, steps: [], ...rule }], invalid: [{ steps: [], ...badRule }] },
 ];

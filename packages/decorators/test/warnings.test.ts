@@ -86,6 +86,27 @@ it.each<[string, unknown, PropertyDecorator, (text: string) => unknown]>([
   ]);
 });
 
+it('warns when a custom rule would get a Date in place of text', () => {
+  const isDay = cv.ValidateBy({ name: 'isDay', validator: { validate: (value) => typeof value === 'string' } });
+  schemaOf(
+    dtoWith(
+      Date,
+      isDay,
+      Type(() => Date),
+    ),
+  );
+  schemaOf(dtoWith(Date, isDay, cv.IsDate()));
+  schemaOf(dtoWith(Date, isDay));
+  expect(warnings()).toEqual([expect.stringMatching(/^Dto\.value: its own rules are given a Date/)]);
+});
+
+it('says what to do about a @Type that chooses from the data', () => {
+  const chosen = Type((help) => (help!.object.kind.startsWith('a') ? String : Number));
+  expect(() => schemaOf(dtoWith(Object, cv.IsDefined(), chosen))).toThrow(
+    /^Dto\.value: its @Type chooses.*one class\.$/,
+  );
+});
+
 it('refuses an option that schemaOf does not have', () => {
   expect(() => schemaOf(dtoWith(String, Param()), { group: ['a'] } as never)).toThrow(/Did you mean "groups"/);
 });

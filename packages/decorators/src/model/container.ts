@@ -1,5 +1,6 @@
+import { kindsOf } from '../compiled/kinds.js';
 import { documentedTypeOf } from './api-property.js';
-import { transformsOf } from './transformer-metadata.js';
+import { answerOf, chainOf, THREW } from './probe-transform.js';
 import { builtInOf, nativeName } from './type-sources.js';
 import type { Container, Declaration, Rule } from './types.js';
 
@@ -21,12 +22,23 @@ export function suggestedContainer(field: Declaration, isDocumentedList: boolean
 
 /** What holds the values of a field, if it has several. */
 export function containerOf(field: Declaration): Container | undefined {
-  const { owner, property, design, rules, api } = field;
+  const { design, rules, api } = field;
   const container = suggestedContainer(field, documentedTypeOf(api).depth > 0);
   if (container === nativeName(design) || rules.some(wantsList)) return container;
-  // After a transform, the rules may see something other than what is sent.
-  const isRefused = rules.some((rule) => !rule.each && refusesList(rule));
-  return isRefused && transformsOf(owner, property, 'input').length === 0 ? undefined : container;
+  const isRefused = rules.some((rule) => !rule.each && refusesList(rule)) && !makesOneOfList(field);
+  return isRefused || (isDeclaredAsOne(field) && !chainOf(field)) ? undefined : container;
+}
+
+/** After a transform that joins a list, the rules see something other than what is sent. */
+function makesOneOfList(field: Declaration): boolean {
+  const answer = answerOf(field, ['1', '2']);
+  return answer !== THREW && !Array.isArray(answer);
+}
+
+/** `{ each: true }` also checks a single value, and is often written on one. */
+function isDeclaredAsOne({ compiled, param }: Declaration): boolean {
+  if (!compiled?.schema || param?.type !== undefined) return false;
+  return !kindsOf(compiled.schema).some((kind) => ['array', 'Set', 'Map', 'any'].includes(kind));
 }
 
 /** How many more lists lie between a container and its values: 1 for `Cell[][]`, which reflects as a plain `Array`. */

@@ -73,7 +73,8 @@ function readMembers(type: Class): Member[] {
 
 /** A property as a member without decorators. */
 export function bareMember(type: Class, property: string): Member {
-  const isArgument = isSettable(type.prototype as object, property) && !isHidden(type, property, 'input');
+  const isArgument =
+    Boolean(property) && isSettable(type.prototype as object, property) && !isHidden(type, property, 'input');
   return { name: nameOf(type, property), property, isArgument, param: undefined, metadata: [], rules: [] };
 }
 

@@ -4,7 +4,9 @@ import { dtosIn } from './inner-shapes.js';
 import { lineageOf, membersOf, metadataOf } from './members.js';
 import { modelOf } from './model.js';
 import { hasRules, mayHideNull } from './presence.js';
+import { answerOf } from './probe-transform.js';
 import { rejectsSamples } from './query-text.js';
+import { typeMetadataOf } from './transformer-metadata.js';
 import { builtInOf, nativeName, shapeOfRecorded } from './type-sources.js';
 import { PARAM, type Field, type Metadata, type Model, type Settings } from './types.js';
 
@@ -34,6 +36,11 @@ const FIELD_NOTES: readonly (readonly [applies: (field: Field) => boolean, text:
   [
     (field) => field.required && !hasRules(field) && !field.param && Object.keys(field.api).length === 0,
     'required here, though ValidationPipe lets it be left out. Add @IsDefined() or @IsOptional().',
+  ],
+  [
+    mayCheckDateText,
+    'its own rules are given a Date, where ValidationPipe gives them the text. ' +
+      'Add @Type(() => Date) if they take a Date, or @Param({ type: String }) if they take text.',
   ],
   [
     (field) => field.transform !== undefined && !field.textForm && rejectsSamples(field, field.shape),
@@ -71,6 +78,15 @@ function mayBeList(field: Field): boolean {
   const isSettled = rules.some((rule) => builtInOf(rule)?.implies === 'object' || rule.name === 'isInstance');
   const { type } = documentedTypeOf(api);
   return !isSettled && type !== shape.type && !shapeOfRecorded(type);
+}
+
+/** Without `@Type` or a transform, class-transformer leaves a date as text. */
+function mayCheckDateText(field: Field): boolean {
+  const { shape, param, rules, owner, property } = field;
+  if (shape.kind !== 'date' || param || typeMetadataOf(owner, property)) return false;
+  if (rules.every(({ isBuiltIn }) => isBuiltIn) || rules.some((rule) => builtInOf(rule)?.implies === 'date'))
+    return false;
+  return typeof answerOf(field, new Date(0).toISOString()) === 'string';
 }
 
 function mayDropNull(field: Field): boolean {

@@ -22,8 +22,12 @@ export function hintsOf(field: Declaration, shape: Shape, { skipsUndefined, skip
   const skip: Condition = (_, value) => !(value === undefined ? skipsUndefined : value === null && skipsNull);
   // A free-form object is recorded as Object with or without `| null`, so there it is no sign.
   const looksNullable = mayHideNull(field) && shape.kind !== 'object';
+  // A rule about the whole class is often put on a made-up property, which nobody sends.
+  const isOnlyARule =
+    shape.kind === 'any' && !param && api.required === undefined && !compiled?.schema && hasOnlyCustomRules(field);
   return {
-    mayBeAbsent: (api.required === false || compiled?.optional === true) && param?.optional !== false,
+    mayBeAbsent: (api.required === false || compiled?.optional === true || isOnlyARule) && param?.optional !== false,
+    mayBeExcused: true,
     mayBeNull: api.nullable === true || compiled?.nullable === true || looksNullable || shape.kind === 'any',
     condition: isSkippable && (skipsUndefined || skipsNull) ? skip : undefined,
   };
@@ -47,7 +51,6 @@ export function presenceOf(member: Member, declaredNullable: boolean, hints: Hin
     .map(({ constraints }) => constraints[0] as Condition)
     .concat(hints.condition ?? []);
   const simple = conditions.filter((condition) => PRESENT_VALUES.every((value) => ask(condition, property, value)));
-  const conditional = simple.length < conditions.length;
   const skips = (value: unknown): boolean => simple.some((condition) => ask(condition, property, value) === false);
   const skipsOnlyNull = simple.some((test) => ask(test, property, null) === false && ask(test, property, undefined));
   const listsNull = rules.some(
@@ -62,6 +65,9 @@ export function presenceOf(member: Member, declaredNullable: boolean, hints: Hin
   const isUpToRules = !isUnchecked && rules.every(mayPassNothing);
 
   const optional = param?.optional === true || skips(undefined) || onlyEmpty || (!!hints.mayBeAbsent && isUnchecked);
+  // `o.lat !== undefined || o.lng !== undefined` reads another field only when this one is absent.
+  const isExcusable = !optional && simple.some((condition) => ask(condition, property, undefined) === undefined);
+  const conditional = simple.length < conditions.length || (!!hints.mayBeExcused && isExcusable);
   const pipePassesNull =
     skips(null) || (optional && isUnchecked && !param && !hasDecorator(member, ValidationTypes.NESTED_VALIDATION));
   const nullable =
@@ -72,7 +78,7 @@ export function presenceOf(member: Member, declaredNullable: boolean, hints: Hin
       (declaredNullable && (skips(null) || rules.length === 0 || param !== undefined)) ||
       (!!hints.mayBeNull && pipePassesNull));
 
-  const judgesAbsent = !optional && !!hints.mayBeAbsent && isUpToRules;
+  const judgesAbsent = isAboutClass(member) || (!optional && !!hints.mayBeAbsent && isUpToRules);
   const judgesNull =
     !nullable && param?.nullable !== false && !!hints.mayBeNull && (conditional || (isUpToRules && declaredNullable));
   return {
@@ -87,6 +93,12 @@ export function presenceOf(member: Member, declaredNullable: boolean, hints: Hin
 /** False when `ValidationPipe` has no rule to run, and so would pass a missing value. */
 export const hasRules = (member: Member): boolean =>
   hasDecorator(member, ValidationTypes.CUSTOM_VALIDATION) || hasDecorator(member, ValidationTypes.IS_DEFINED);
+
+export const hasOnlyCustomRules = ({ rules }: Member): boolean =>
+  rules.length > 0 && !rules.some(({ isBuiltIn }) => isBuiltIn);
+
+/** A class decorator may register a rule with no property. */
+export const isAboutClass = ({ property }: Member): boolean => !property;
 
 const mayPassNothing = ({ isBuiltIn, name, condition }: Rule): boolean =>
   !isBuiltIn || condition !== undefined || name === 'notEquals' || name === 'isNotIn';

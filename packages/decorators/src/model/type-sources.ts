@@ -92,11 +92,22 @@ export const fromTypeDecorator: TypeSource = (field) => {
   const union = fromDiscriminator(field);
   const typeFunction = typeMetadataOf(field.owner, field.property)?.typeFunction;
   if (union || !typeFunction) return union;
-  const refuse = (): never => {
-    throw new TypeError('@Type chooses it from the data; a discriminator can be described');
-  };
-  const data = new Proxy({}, { get: refuse });
-  const type = resolveLazy(() => typeFunction({ newObject: data, object: data, property: field.property }));
+  let readsData = false;
+  const data = new Proxy({}, { get: () => void (readsData = true) });
+  const type = resolveLazy(() => {
+    try {
+      return typeFunction({ newObject: data, object: data, property: field.property });
+    } catch (error) {
+      if (readsData) return undefined;
+      throw error;
+    }
+  });
+  if (readsData) {
+    throw new TypeError(
+      'its @Type chooses a class from the data, so no schema can be written. ' +
+        'Give @Type a discriminator, or give the tool a DTO that names one class.',
+    );
+  }
   return nativeName(type) === 'array' ? undefined : shapeOfType(type, '@Type');
 };
 

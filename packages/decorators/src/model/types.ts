@@ -235,6 +235,8 @@ export interface Declaration extends Member {
 export interface Hints {
   readonly mayBeAbsent?: boolean;
   readonly mayBeNull?: boolean;
+  /** A `@ValidateIf` that reads other fields only when the value is missing can excuse it. */
+  readonly mayBeExcused?: boolean;
   /** A pipe's option to skip such values, as a `@ValidateIf`. */
   readonly condition?: Condition | undefined;
 }

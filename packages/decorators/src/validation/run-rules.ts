@@ -1,3 +1,4 @@
+import { hasOnlyCustomRules, isAboutClass } from '../model/presence.js';
 import type { Injected, Member, Presence, Rule } from '../model/types.js';
 import type { Built, Path, PathIssue } from './reading.js';
 
@@ -19,7 +20,8 @@ export function runRules(instances: ReadonlyMap<object, Built>, injected?: Injec
     for (const member of [...model.fields, ...model.derived]) {
       if (broken.has(member.property)) continue;
       try {
-        for (const finding of checkMember(instance, member, [...path, member.name], injected)) findings.push(finding);
+        const at = isAboutClass(member) ? path : [...path, member.name];
+        for (const finding of checkMember(instance, member, at, injected)) findings.push(finding);
       } catch (error) {
         findings.push({ error });
       }
@@ -34,7 +36,7 @@ function checkMember(instance: object, member: Member & Presence, path: Path, in
   if (!isJudged && ((value == null && member.optional) || (value === null && member.nullable))) return [];
   if (!member.conditions.every((condition) => condition(instance, value))) return [];
   // Under a condition, a custom rule may be content with no value.
-  const isLeftToRules = member.conditional && member.rules.length > 0 && !member.rules.some((rule) => rule.isBuiltIn);
+  const isLeftToRules = member.conditional && hasOnlyCustomRules(member);
   if (value === undefined && !isJudged && !isLeftToRules) return [{ path, message: 'is required' }];
   const findings: Findings = [];
   const targetName = instance.constructor.name;
