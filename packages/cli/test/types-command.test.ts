@@ -90,6 +90,98 @@ it(
   SLOW_MS,
 );
 
+/** Prints the fields of each tool. */
+const FIELDS = `
+  import { createRuntime } from '@countersign/loop';
+  import { Orders } from './tools.js';
+  import './countersign.types.js';
+  const tools = await createRuntime({ tools: [new Orders()] }).tools();
+  console.log(JSON.stringify(Object.fromEntries(tools.map((tool) => [tool.name, tool.inputSchema.properties]))));`;
+
+async function fieldsUnderTsx(files: Record<string, string>) {
+  const { run, execute } = typedProject({ ...files, 'main.ts': FIELDS });
+  await run('types', 'src/main.ts');
+  return execute('tsx', 'main');
+}
+
+it(
+  'starts on a fresh file where a class has other fields than its type shows',
+  async () => {
+    const fields = await fieldsUnderTsx({
+      'tools.ts': `
+        import 'reflect-metadata';
+        import { Tool } from '@countersign/decorators';
+        import { OmitType, PartialType, PickType } from '@nestjs/mapped-types';
+        import { IsString, registerDecorator } from 'class-validator';
+        export class Note { @IsString() text!: string; @IsString() tag!: string; }
+        export class Signed { @IsString() private code!: string; }
+        const KEYS: (keyof Note)[] = ['tag'];
+        export class Picked extends PickType(Note, KEYS) {}
+        export class Omitted extends OmitType(Note, KEYS) {}
+        export class Partly extends PartialType(Signed) {}
+        const Whole = (target: Function) =>
+          registerDecorator({ target, propertyName: 'whole', validator: { validate: () => true } });
+        @Whole export class Checked { @IsString() text!: string; }
+        export class Orders {
+          @Tool() picked(dto: Picked) {}
+          @Tool() omitted(dto: Omitted) {}
+          @Tool() partly(dto: Partly) {}
+          @Tool() checked(dto: Checked) {}
+        }`,
+    });
+    expect(Object.values<object>(fields).map(Object.keys).sort()).toEqual([
+      ['code'],
+      ['tag'],
+      ['text'],
+      ['text', 'whole'],
+    ]);
+  },
+  SLOW_MS,
+);
+
+it(
+  'loads no module that the app reads only for a type',
+  async () => {
+    const program = (name: string) => `
+      import { Tool } from '@countersign/decorators';
+      export interface ${name} { id: string }
+      export class Other { @Tool() run() {} }
+      throw new Error('Another program has started.');`;
+    const fields = await fieldsUnderTsx({
+      'worker.ts': program('Job'),
+      'seed.ts': program('Row'),
+      'tools.ts': `
+        import { Tool } from '@countersign/decorators';
+        import type { Job } from './worker.js';
+        import { Row } from './seed.js';
+        export class Orders { @Tool() job(job: Job) {} @Tool() row(row: Row) {} }`,
+    });
+    expect(fields).toEqual({ job: { id: { type: 'string' } }, row: { id: { type: 'string' } } });
+  },
+  SLOW_MS,
+);
+
+it(
+  'reads {} as any value, and one value under { each: true } as one',
+  async () => {
+    const fields = await fieldsUnderTsx({
+      'tools.ts': `
+        import { Tool } from '@countersign/decorators';
+        import { IsObject, IsOptional, IsString } from 'class-validator';
+        export class Note {
+          @IsObject() data!: {};
+          @IsOptional() @IsString({ each: true }) tag?: string | number;
+        }
+        export class Orders { @Tool() note(dto: Note) {} @Tool() none(input: {}) {} }`,
+    });
+    expect(fields).toEqual({
+      note: { data: { type: 'object', additionalProperties: true }, tag: { type: 'string' } },
+      none: {},
+    });
+  },
+  SLOW_MS,
+);
+
 it('leaves alone a file that it did not write, and takes only a TypeScript entry', async () => {
   const { run, read } = small();
   const result = await run('types', 'src/main.ts', '--out', 'src/tools.ts');

@@ -1,5 +1,6 @@
 import { getMetadataStorage } from 'class-validator';
-import { lineageOf } from '../model/members.js';
+import { lineageOf, membersOf } from '../model/members.js';
+import { hasOnlyCustomRules } from '../model/presence.js';
 import type { Class } from '../model/types.js';
 import { compiledType, ownValue } from './compiled-type.js';
 import type { CompiledType } from './format.js';
@@ -37,8 +38,9 @@ function differencesIn(type: Class, { written }: Entry, typeOf: FieldTypes): str
   const metadata = getMetadataStorage().getTargetValidationMetadatas(type, '', false, false);
   const validated = new Set(metadata.map(({ propertyName }) => propertyName));
   const visible = metadata.filter(({ target }) => target === type || !written.hasUnknownParent);
-  // A rule for the whole class has no property.
-  const added = [...new Set(visible.map(({ propertyName }) => propertyName))].filter((name) => name && !typeOf(name));
+  const added = [...new Set(visible.map(({ propertyName }) => propertyName))].filter(
+    (name) => !typeOf(name) && !isMadeUp(type, name),
+  );
   const fields = Object.entries(written.fields ?? {});
   const removed = fields.filter(([name, field]) => field.validated && !validated.has(name));
   const changed = fields.filter(
@@ -50,4 +52,11 @@ function differencesIn(type: Class, { written }: Entry, typeOf: FieldTypes): str
     ...removed.map(([name]) => `the field "${name}" is gone, or has lost its rules`),
     ...changed.map(([name]) => `the field "${name}" has another type`),
   ];
+}
+
+/** A rule for the whole class has no property, or one that the source does not declare. */
+function isMadeUp(type: Class, name: string): boolean {
+  if (!name) return true;
+  const member = membersOf(type).find(({ property }) => property === name)!;
+  return hasOnlyCustomRules(member) && !Reflect.hasMetadata('design:type', type.prototype as object, name);
 }

@@ -10,6 +10,7 @@ import type { Description } from './description.js';
 import { findExports } from './find-exports.js';
 import { findInputs } from './find-inputs.js';
 import { importStyleOf } from './import-style.js';
+import { loadedFiles } from './loaded-files.js';
 import { printTypes } from './print-types.js';
 
 /** Absolute paths. */
@@ -52,7 +53,11 @@ export async function describeApp(options: TypesOptions): Promise<AppTypes> {
   };
   const description: Description = { ...view, library, program, classes, warn };
 
-  const inputs = findInputs(view, files);
+  const loaded = loadedFiles(view, program.getSourceFile(options.entry)!);
+  const inputs = findInputs(
+    view,
+    files.filter((file) => loaded.has(file)),
+  );
   for (const owner of inputs.owners) describeMethods(description, owner);
   const named = inputs.classes.flatMap((node) => classNamedBy(description, node) ?? []);
   for (const symbol of named) classes.addInput(symbol);

@@ -2,7 +2,7 @@ import { setOwn } from '@countersign/core/internal';
 import type { Mention, WrittenField } from '@countersign/decorators/internal';
 import type ts from 'typescript';
 import { builtInName, resolveAlias, type TypeView } from '../compiler.js';
-import { calleeOf, classIn, decoratorsOf, optionOf } from '../read-decorators.js';
+import { calleeOf, classIn, decoratorsOf, instanceOf, optionOf } from '../read-decorators.js';
 import { declarationsOf, discriminatorOf } from '../read-fields.js';
 import type { ListedClass } from './class-list.js';
 import type { Description } from './description.js';
@@ -71,7 +71,7 @@ function isTransparent(view: TypeView, symbol: ts.Symbol | undefined, depth = 0)
     }
     const name = calleeOf(view, node);
     const parents = name === 'IntersectionType' ? node.arguments : node.arguments.slice(0, 1);
-    return MAPPED_TYPES.includes(name) && !checker.getTypeAtLocation(node).isIntersection() && parents.every(shows);
+    return MAPPED_TYPES.includes(name) && isTypedExactly(view, node) && parents.every(shows);
   };
   if (ts.isVariableDeclaration(declaration)) return Boolean(declaration.initializer && shows(declaration.initializer));
   if (!ts.isClassLike(declaration)) return false;
@@ -84,6 +84,20 @@ function isTransparent(view: TypeView, symbol: ts.Symbol | undefined, depth = 0)
   function isKnown({ flags }: ts.Type): boolean {
     return !(flags & ts.TypeFlags.Any);
   }
+}
+
+/** A mapped type's declared type loses private fields, and goes by the type of a list of keys, not by its value. */
+function isTypedExactly(view: TypeView, call: ts.CallExpression): boolean {
+  const { ts, checker } = view;
+  const isPublic = ({ valueDeclaration: node }: ts.Symbol): boolean =>
+    !node || !(ts.getCombinedModifierFlags(node) & ts.ModifierFlags.NonPublicAccessibilityModifier);
+  const isExact = (node: ts.Expression): boolean => {
+    if (ts.isArrayLiteralExpression(node))
+      return node.elements.every((key) => checker.getTypeAtLocation(key).isStringLiteral());
+    const type = checker.getTypeAtLocation(node);
+    return !checker.isArrayType(type) && (instanceOf(view, node)?.getProperties() ?? []).every(isPublic);
+  };
+  return !checker.getTypeAtLocation(call).isIntersection() && call.arguments.every(isExact);
 }
 
 /** The classes that a field's decorators or its reflected type hold at run time. */

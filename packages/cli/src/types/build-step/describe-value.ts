@@ -33,6 +33,8 @@ export function describeValue(reader: Reader, symbol: ts.Symbol, keyOf: KeyOf): 
 
 function schemaOrFault(reader: Reader, symbol: ts.Symbol, declared: ts.Type, keyOf: KeyOf): WrittenValue {
   const { ts, library, program } = reader;
+  // As a method's whole input, `{}` says that there are no arguments.
+  const isField = Boolean(symbol.flags & ts.SymbolFlags.ClassMember);
   try {
     const {
       definitions,
@@ -46,7 +48,8 @@ function schemaOrFault(reader: Reader, symbol: ts.Symbol, declared: ts.Type, key
         const path = trail.slice(0, 8).map(({ name }) => name);
         throw new Fault(withoutFolders(path.length > 0 ? `In "${path.join('.')}": ${message}` : message));
       },
-      replace: (type, describe, refuse) => describeInstance(reader, type, describe, refuse, keyOf),
+      replace: (type, describe, refuse) =>
+        isField && isEmptyLiteral(reader, type) ? {} : describeInstance(reader, type, describe, refuse, keyOf),
     });
     // Inside a list, so that a type which recurs gets a name, and not "#": it will stand in another schema.
     const { items, $defs } = tidySchema({ items: root, definitions }, plainName);
@@ -56,6 +59,12 @@ function schemaOrFault(reader: Reader, symbol: ts.Symbol, declared: ts.Type, key
     throw error;
   }
 }
+
+/** The type `{}` takes any value, and not only an empty object. */
+const isEmptyLiteral = ({ checker }: TypeView, type: ts.Type): boolean =>
+  type.getSymbol()?.name === '__type' &&
+  checker.isTypeAssignableTo(checker.getNumberType(), type) &&
+  type.getProperties().length === 0;
 
 /** The compiler names a module by its absolute path. */
 const withoutFolders = (message: string): string => message.replace(/(?<=["'])(?:[A-Za-z]:)?\/[^"']*\//g, '');
