@@ -182,6 +182,16 @@ it(
   SLOW_MS,
 );
 
+it(
+  'says to export an input class that tsx leaves no trace of',
+  async () => {
+    const { run, execute } = small(TOOLS.replace('export class Refund', 'class Refund'));
+    await run('types', 'src/main.ts');
+    expect(await execute('tsx', 'main')).toContain('Orders.refund: the class of the input cannot be found. Export it');
+  },
+  SLOW_MS,
+);
+
 it('leaves alone a file that it did not write, and takes only a TypeScript entry', async () => {
   const { run, read } = small();
   const result = await run('types', 'src/main.ts', '--out', 'src/tools.ts');

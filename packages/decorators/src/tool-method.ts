@@ -84,7 +84,7 @@ export function oneInputOf(declared: DeclaredMethod, inherited: DtoOptions = {})
   }
   if (parameter.compiled?.fault) return `"countersign types" cannot describe the input: ${parameter.compiled.fault}`;
   if (isErased(type) && parameter.compiled?.schema?.['x-class'] !== undefined)
-    return 'the class of the input cannot be found. Export it, and run "countersign types" again.';
+    return 'the class of the input cannot be found. Export it from its file, and run "countersign types" again.';
   return isErased(type)
     ? 'cannot tell the type of the input, which is an interface, a union or imported with "import type". ' +
         'Use a DTO class, or add @Tool({ inputSchema }). "countersign types" can describe an interface.'
