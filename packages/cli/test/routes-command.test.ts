@@ -4,7 +4,7 @@ import { typedProject } from './typed-project.js';
 const MODULE = `
   import { Tool } from '@countersign/decorators';
   import { Body, Controller, Get, Headers, Injectable, Module, Param, ParseIntPipe, Patch, Post, Query, Res, UseGuards } from '@nestjs/common';
-  import { APP_GUARD } from '@nestjs/core';
+  import { APP_GUARD, RouterModule } from '@nestjs/core';
   import { IsArray, IsOptional, IsString } from 'class-validator';
 
   class Change { @IsOptional() @IsString() note?: string; @IsArray() tags!: string[]; @IsArray() codes!: string[]; }
@@ -22,10 +22,13 @@ const MODULE = `
     notARoute() {}
   }
   @Controller('users')
-  class UsersController { @Get(':id') findOne(@Param('id') id: string, @Query('deep') deep?: boolean) {} }
+  class UsersController { @Get(':id') findOne(@Param('id') id: string, @Query('team') team?: string) {} }
+
+  @Module({ controllers: [UsersController] }) class UsersModule { configure() {} }
 
   @Module({
-    controllers: [OrdersController, UsersController],
+    imports: [UsersModule, RouterModule.register([{ path: 'teams/:team', module: UsersModule }])],
+    controllers: [OrdersController],
     providers: [Database, { provide: APP_GUARD, useClass: JwtGuard }],
   })
   export class AppModule {}`;
@@ -58,14 +61,16 @@ it('lists each route with its input or what stops it, and each DTO once, without
     'GET /orders/export  OrdersController.download',
     '  cannot be a tool:',
     expect.stringMatching(/\| parameter 1 is @Res\(\)/),
-    'GET /users/:id  UsersController.findOne',
-    '  ready: users_find_one(id: string, deep?: boolean)',
+    'GET /teams/:team/users/:id  UsersController.findOne',
+    '  ready: users_find_one(team: string, id: string)',
+    expect.stringMatching(/\| "team" is one argument for the path and the query/),
     '',
     'Change',
     expect.stringMatching(/\| tags.*codes/),
     '',
     'Routes: 5. Tools already: 1. Ready for @Tool: 3. Cannot be tools: 1.',
     expect.stringMatching(/^Guards: JwtGuard, OwnerGuard\./),
+    expect.stringMatching(/^Middleware.*UsersModule/),
     '',
   ]);
 });

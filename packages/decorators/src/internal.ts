@@ -4,8 +4,15 @@ import './index.js';
 export { fitsInUrl } from './compiled/compiled-shape.js';
 export { hasLoadedTypes } from './compiled/registry.js';
 export { dtosIn, fieldSchema, type FieldParameter } from './parameters/field-schema.js';
-export { flatten } from './parameters/flat-input.js';
-export { argumentsOf, canJoin, joinSchemas, propertyOf, type InputPart } from './parameters/join-schemas.js';
+export { flatten, isSameValue, lendMethods } from './parameters/flat-input.js';
+export {
+  argumentsOf,
+  canJoin,
+  isAnything,
+  joinSchemas,
+  propertyOf,
+  type InputPart,
+} from './parameters/join-schemas.js';
 export { isPlainInput } from './parameters/object-schema.js';
 export {
   isContext,
@@ -14,6 +21,7 @@ export {
   type MethodParameter,
   type ParameterOptions,
 } from './parameters/parameters-of.js';
+export { textFormsOf } from './parameters/text-forms.js';
 export { describeMethod, needsNest, oneInputOf, type OneInput } from './tool-method.js';
 export { completeOptions, dtoOptionsOf, isDto } from './tool-options.js';
 export type { DtoOptions } from './model/types.js';

@@ -76,6 +76,26 @@ describe('a method with several parameters', () => {
     expect(seen[1].map((value) => value.constructor)).toEqual([Change, Paging]);
   });
 
+  it('hands over the instance that a schema makes, and lends the policy its getters', async () => {
+    class Money {
+      #limit = 100;
+      constructor(readonly cents: number) {}
+      get isLarge() {
+        return this.cents > this.#limit;
+      }
+    }
+    class Till {
+      @Tool({ inputSchema: z.object({ cents: z.number() }).transform(({ cents }) => new Money(cents)) })
+      @Approval<Money>((input) => input.isLarge)
+      pay(@ToolParam({ name: 'id' }) _id: string, money: Money) {
+        return money.isLarge;
+      }
+    }
+    const runtime = createRuntime({ tools: [new Till()] });
+    const pay = (cents) => runtime.call({ name: 'pay', arguments: { id: 'A', cents }, principal });
+    expect([(await pay(1)).value, (await pay(101)).status]).toEqual([false, 'waiting']);
+  });
+
   it('reports what is wrong with every parameter at once', async () => {
     const { call, seen } = open();
     expect([(await call('both', { page: 0 })).content, seen]).toEqual([expect.stringMatching(/note[^]*page/), []]);

@@ -110,3 +110,12 @@ it('says what to do about a @Type that chooses from the data', () => {
 it('refuses an option that schemaOf does not have', () => {
   expect(() => schemaOf(dtoWith(String, Param()), { group: ['a'] } as never)).toThrow(/Did you mean "groups"/);
 });
+
+it('names a boolean whose transform reads words that it cannot guess', () => {
+  const Dto = dtoWith(
+    Boolean,
+    cv.IsBoolean(),
+    Transform(({ value }) => ['yes', 'on'].includes(value)),
+  );
+  expect(notesOf(Dto, {})[0].notes).toEqual([expect.stringMatching(/^value: .*same value of true and of false/)]);
+});

@@ -5,6 +5,7 @@ import type { Dependency } from './container.js';
 import type { Guards, Verdict } from './guards.js';
 import { fillRequest } from './routes/fill-request.js';
 import { hideArguments } from './routes/hide-arguments.js';
+import { parametersReadIssues } from './routes/missing-parameters.js';
 import type { HttpRoute } from './routes/route.js';
 
 interface Guarded {
@@ -51,7 +52,9 @@ export class Authorizer {
     if (!scope) return false;
     prepare(scope);
     if (check) check.scope = scope;
-    return this.services.guards.allow(site, guards(), scope, { counts: takeCount(check) });
+    const verdict = await this.services.guards.allow(site, guards(), scope, { counts: takeCount(check) });
+    const [missing] = verdict === true ? [] : parametersReadIssues(scope.request);
+    return missing ? `${missing.path!.join()} ${missing.message}.` : verdict;
   }
 }
 

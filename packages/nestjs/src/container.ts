@@ -61,6 +61,14 @@ export class Container {
       .filter((wrapper) => !wrapper.isAlias);
   }
 
+  /** The names of the modules that set up middleware. That of nestjs-cls only opens a context. */
+  modulesWithMiddleware(): string[] {
+    const types = [...this.modules.values()].map(({ metatype }) => metatype);
+    return types
+      .filter(({ name, prototype }) => 'configure' in prototype && !name.startsWith('Cls'))
+      .map(({ name }) => name);
+  }
+
   /** Read for each call, because `app.useGlobalGuards` and its like may come at any time. */
   globalEnhancers(kind: EnhancerKind): Dependency[] {
     const { fixed, scoped } = ENHANCERS[kind];

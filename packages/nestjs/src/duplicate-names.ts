@@ -16,7 +16,10 @@ export function duplicateNames(found: readonly Named[]): { mistakes: TypeError[]
   const clashes = [...byName].filter(([, named]) => named.length > 1);
   const mistakes = clashes.map(([name, named]) => {
     const fixes = named.map(({ site }) => `@Tool({ name: '${qualifiedName(site.type.name, name)}' }) on ${site.place}`);
-    return new TypeError(`${named.length} tools are named "${name}". Give each its own name: ${fixes.join(', ')}.`);
+    return new TypeError(
+      `${named.length} tools are named "${name}". Give each its own name: ${fixes.join(', ')}. ` +
+        'Where the method is inherited, override it and put the decorators there.',
+    );
   });
   return { mistakes, repeated: new Set(clashes.flatMap(([, named]) => named.slice(1))) };
 }

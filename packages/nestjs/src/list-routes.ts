@@ -11,13 +11,23 @@ import {
 } from '@countersign/core/internal';
 import { notesOf } from '@countersign/decorators/internal';
 import type { INestApplicationContext, Type } from '@nestjs/common';
-import { ApplicationConfig, MetadataScanner, ModuleRef, ModulesContainer, NestFactory } from '@nestjs/core';
+import {
+  ApplicationConfig,
+  MetadataScanner,
+  ModuleRef,
+  ModulesContainer,
+  NestFactory,
+  RouterModule,
+  type Routes,
+} from '@nestjs/core';
 import type { Module } from '@nestjs/core/injector/module.js';
+import { ROUTES } from '@nestjs/core/router/router-module.js';
 import { Container } from './container.js';
 import { describeMethodIn } from './describe-method.js';
 import { qualifiedName } from './duplicate-names.js';
 import { isRoute } from './routes/route-paths.js';
-import type { Route } from './routes/route.js';
+import { hostNote, sharedFieldNotes, whyNoResult } from './routes/route-notes.js';
+import { APP_FIELDS, type Route } from './routes/route.js';
 
 interface ListedRoute {
   readonly method: string;
@@ -31,6 +41,7 @@ interface ListedRoute {
   readonly inputSchema?: JsonSchema;
   /** What the handler reads from the request, and only the `request` option can supply. */
   readonly needs?: readonly string[];
+  readonly notes?: readonly string[];
   readonly problem?: string;
 }
 
@@ -38,9 +49,9 @@ interface Listing {
   readonly routes: ListedRoute[];
   /** Each DTO once. */
   readonly dtos: { readonly dto: string; readonly notes: readonly string[] }[];
+  /** The modules that set up middleware, which does not run for a tool call. */
+  readonly middleware: readonly string[];
 }
-
-const FROM_THE_APP = ['headers', 'session', 'hosts', 'ip', 'cookies', 'signedCookies'];
 
 /** Takes a root module, whose providers are then not made, or an app. It starts neither, and closes neither. */
 export async function listRoutes(moduleOrApp: Type | INestApplicationContext): Promise<Listing> {
@@ -49,6 +60,7 @@ export async function listRoutes(moduleOrApp: Type | INestApplicationContext): P
       ? await NestFactory.createApplicationContext(moduleOrApp, { preview: true, logger: false, abortOnError: false })
       : moduleOrApp;
   const modules = app.get(ModulesContainer);
+  if (typeof moduleOrApp === 'function') applyModulePaths(modules);
   const container = new Container(modules, app.get(ApplicationConfig), app.get(ModuleRef));
   const notes = new Map<string, Set<string>>();
   const found = [...modules.values()].flatMap((host) =>
@@ -61,7 +73,18 @@ export async function listRoutes(moduleOrApp: Type | INestApplicationContext): P
     }
     return listed;
   });
-  return { routes, dtos: Array.from(notes, ([dto, said]) => ({ dto, notes: [...said] })) };
+  return {
+    routes,
+    dtos: Array.from(notes, ([dto, said]) => ({ dto, notes: [...said] })),
+    middleware: container.modulesWithMiddleware(),
+  };
+}
+
+/** `RouterModule` sets the paths of modules when it is made, which it is not in a preview. */
+function applyModulePaths(modules: ModulesContainer): void {
+  for (const { metatype, providers } of modules.values()) {
+    if (metatype === RouterModule) new RouterModule(modules, providers.get(ROUTES)!.instance as Routes);
+  }
 }
 
 const notesOfPart = ({ dtos = [] }: Route['parts'][number]): ReturnType<typeof notesOf> =>
@@ -95,21 +118,32 @@ function methodsOf(type: Type, host: Module): Found[] {
 
 const plainName = ({ declared }: Found): string => String(declared.options.name ?? snakeCase(String(declared.member)));
 
+function freeName(found: Found, all: readonly Found[]): string {
+  const plain = plainName(found);
+  const namesakes = all.filter((other) => plainName(other) === plain);
+  if (namesakes.length === 1) return plain;
+  const name = qualifiedName(found.type.name, plain);
+  const position = namesakes.filter(({ type }) => qualifiedName(type.name, plain) === name).indexOf(found);
+  return position === 0 ? name : `${name}_${position + 1}`;
+}
+
 function describe(container: Container, found: Found, all: readonly Found[]): ListedRoute & { route?: Route } {
   const { type, host, declared, isTool } = found;
   const place = placeOf(type, declared.member);
   const site = { place, type, method: Reflect.get(type.prototype, declared.member) as DeclaredMethod['method'] };
-  const isTaken = !isTool && all.some((other) => other !== found && plainName(other) === plainName(found));
-  const name = isTaken ? qualifiedName(type.name, plainName(found)) : plainName(found);
+  const name = isTool ? plainName(found) : freeName(found, all);
   const guards = [...container.globalEnhancers('guard'), ...container.localEnhancers('guard', site, host)];
   const listed = { ...container.routePaths(site, host)!, place, isTool, name, guards: guards.map((one) => one.name) };
+  const problem = !isTool && whyNoResult(declared.prototype, declared.member, site.method);
+  if (problem) return { ...listed, problem };
   try {
     const { options, route } = describeMethodIn(container, host, type, declared);
     const { inputSchema } = defineToolAt(place, { ...options, name, approval: undefined });
     const needs = route!.parameters
-      .filter(({ from }) => FROM_THE_APP.includes(from))
+      .filter(({ from }) => APP_FIELDS.some((field) => field === from))
       .map(({ from, data }) => (data ? `${from}.${String(data)}` : from));
-    return { ...listed, inputSchema, needs, route: route! };
+    const notes = [...sharedFieldNotes(route!), hostNote(type) ?? []].flat();
+    return { ...listed, inputSchema, needs, notes, route: route! };
   } catch (error) {
     return { ...listed, problem: messageOf(error).replace(`${declared.place}: `, '') };
   }

@@ -18,6 +18,7 @@ import { discoverTools, listTools } from './discover-tools.js';
 import { Guards } from './guards.js';
 import { MODULE_OPTIONS_TOKEN, type CountersignOptions } from './options.js';
 import { serveTool, type ServedTool } from './serve-tool.js';
+import { startUpWarnings } from './start-up-warnings.js';
 
 type Authorize = NonNullable<RuntimeOptions['authorize']>;
 
@@ -66,19 +67,11 @@ export class RuntimeHost {
         });
       }
     }
-    if (mistakes.size === 0) return this.warnOfMissingContext();
-    throw new CountersignError('invalid_setup', ['The runtime cannot start:', ...mistakes].join('\n'));
-  }
-
-  /** By name, since nestjs-cls need not be installed. */
-  private warnOfMissingContext(): void {
-    if (this.options.context || !this.container.wrappers().some(({ name }) => name === 'ClsService')) return;
-    this.logger.warn(
-      'This app uses nestjs-cls, and CountersignModule has no context option. An approved call runs outside its ' +
-        "request, so a service that reads its tenant from ClsService would find none, and could read every tenant's rows. " +
-        'Pass context: (principal, next) => cls.runWith({ tenant: principal?.tenant }, next), ' +
-        'or context: (_, next) => next() if no tool needs it.',
-    );
+    if (mistakes.size > 0) {
+      throw new CountersignError('invalid_setup', ['The runtime cannot start:', ...mistakes].join('\n'));
+    }
+    for (const warning of startUpWarnings(this.container, this.options, [...this.served.values()]))
+      this.logger.warn(warning);
   }
 
   private discover(): ReturnType<ToolContainer['discover']> {

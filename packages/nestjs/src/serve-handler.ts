@@ -1,6 +1,6 @@
 import { ToolError, type ToolContext } from '@countersign/core';
 import type { Binding } from '@countersign/core/internal';
-import type { NestInterceptor } from '@nestjs/common';
+import { StreamableFile, type NestInterceptor } from '@nestjs/common';
 import type { Authorizer } from './authorize.js';
 import type { CallScope } from './call-scope.js';
 import { resolveAll } from './container.js';
@@ -37,7 +37,7 @@ export function serveHandler(
       const attempt = attempts.get(ctx)!;
       attempt.hasStarted = true;
       try {
-        return await attempt.invoke!();
+        return withoutFile(await attempt.invoke!());
       } catch (error) {
         attempt.thrown = { error };
         throw forModel(error);
@@ -62,6 +62,13 @@ export function serveHandler(
       }
     },
   };
+}
+
+/** Reflection shows start-up only `Promise`, so a download can be recognised no sooner than this. */
+function withoutFile(result: unknown): unknown {
+  if (!(result instanceof StreamableFile)) return result;
+  result.getStream().destroy();
+  return 'The call ran. Its result is a file, which a tool cannot return.';
 }
 
 async function prepare(

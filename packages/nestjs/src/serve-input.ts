@@ -4,7 +4,8 @@ import type { InputBuilder, ResolvedSchema, StandardResult } from '@countersign/
 import { hasDependencies, resolveAll } from './container.js';
 import { forModelIfRefusal } from './http-errors.js';
 import { runPipes } from './pipes.js';
-import { buildInput, type InputScope } from './routes/route-input.js';
+import type { InputScope } from './routes/part-reading.js';
+import { buildInput } from './routes/route-input.js';
 import type { Route } from './routes/route.js';
 import type { Serving } from './serving.js';
 

@@ -2,6 +2,7 @@ import type { DefinedTool, ToolContext, ToolSpec } from '@countersign/core';
 import { bindingOf, toTool, type Binding } from '@countersign/core/internal';
 import { Authorizer } from './authorize.js';
 import type { Site } from './call-scope.js';
+import type { Dependency } from './container.js';
 import type { FoundTool } from './discover-tools.js';
 import { isHttp } from './routes/route.js';
 import { serveHandler } from './serve-handler.js';
@@ -15,6 +16,8 @@ export interface ServedTool {
   readonly spec: ToolSpec;
   readonly site: Site;
   readonly needs: Serving['needs'];
+  readonly isRoute: boolean;
+  readonly guards: () => Dependency[];
   readonly authorizer: Authorizer;
 }
 
@@ -25,7 +28,8 @@ export function serveTool(found: FoundTool, services: Services): ServedTool {
   const serving = new Serving(found, binding.spec, services);
   const { spec, site, needs, route } = serving;
   const http = isHttp(route) ? route : undefined;
-  const authorizer = new Authorizer({ spec, site, guards: serving.enhancers('guard') }, http, services);
+  const guards = serving.enhancers('guard');
+  const authorizer = new Authorizer({ spec, site, guards }, http, services);
   const target = found.method ?? takeHandler(binding, services.handlers);
   const tool = toTool({
     ...binding,
@@ -34,7 +38,7 @@ export function serveTool(found: FoundTool, services: Services): ServedTool {
     ...(http && { authorizeArguments: (args, principal) => authorizer.allowsArguments(args, principal) }),
     ...(target ? serveHandler(serving, authorizer, target) : { handler: undefined }),
   });
-  return { tool, spec, site, needs, authorizer };
+  return { tool, spec, site, needs, isRoute: http !== undefined, guards, authorizer };
 }
 
 function takeHandler(

@@ -32,7 +32,7 @@ const CREDENTIALS = new Set(['authorization', 'cookie', 'x-api-key']);
 /** These say what is being called. If the app set them, a guard would judge something other than what runs. */
 const OF_THE_CALL = ['tool', 'method', 'url', 'originalUrl', 'path', 'route', 'params', 'query', 'body'];
 const RESPONSE_SETTERS = `setHeader removeHeader header headers set append status code type contentType location vary
-  cookie setCookie clearCookie`.split(/\s+/);
+  redirect attachment cookie setCookie clearCookie`.split(/\s+/);
 
 /** Tells a tool call from a real request, given an `ExecutionContext` or the injected `REQUEST`. */
 export function isToolCall(contextOrRequest: object): boolean {

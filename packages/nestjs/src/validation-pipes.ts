@@ -1,12 +1,13 @@
 // The tool's own validation stands in for a `ValidationPipe`, so it has to follow that pipe's options.
 import { canonicalJson } from '@countersign/core/internal';
 import type { DtoOptions } from '@countersign/decorators/internal';
-import { ValidationPipe } from '@nestjs/common';
+import { ValidationPipe, type PipeTransform } from '@nestjs/common';
 
 /** The fields in which the pipe keeps its options. */
 interface Settings {
   readonly validatorOptions?: DtoOptions & { readonly whitelist?: boolean };
   readonly expectedType?: unknown;
+  readonly transformOptions?: object;
 }
 
 /** How the `ValidationPipe`s among some pipes read a DTO. */
@@ -21,11 +22,21 @@ export interface Readings {
 const GROUP_OPTIONS = ['groups', 'always', 'strictGroups'] as const;
 const SKIP_OPTIONS = ['skipMissingProperties', 'skipUndefinedProperties', 'skipNullProperties'] as const;
 
+const CONVERTING_OPTIONS = ['enableImplicitConversion', 'exposeDefaultValues', 'exposeUnsetFields'];
+
 const settingsOf = (pipes: readonly unknown[]): Settings[] =>
   pipes.filter((pipe) => pipe instanceof ValidationPipe) as unknown as Settings[];
 
 export const stripsUnknownFields = (pipes: readonly unknown[]): boolean =>
   settingsOf(pipes).some(({ validatorOptions }) => validatorOptions?.whitelist);
+
+/** A subclass's own code, or class-transformer's options, may refuse or strip what the DTO's rules allow. */
+export function doesMoreThanValidate(pipe: PipeTransform): boolean {
+  const [settings] = settingsOf([pipe]);
+  if (!settings) return false;
+  const options = Object.keys(settings.transformOptions ?? {}).filter((name) => !CONVERTING_OPTIONS.includes(name));
+  return pipe.transform !== ValidationPipe.prototype.transform || options.length > 0;
+}
 
 export function readingsOf(pipes: readonly unknown[]): Readings {
   const settings = settingsOf(pipes);
@@ -35,10 +46,12 @@ export function readingsOf(pipes: readonly unknown[]): Readings {
   });
   const main = all.findLast((one) => Object.keys(one).length > 0) ?? {};
   const others = all.filter((one) => canonicalJson(one) !== canonicalJson(main));
-  // A pipe with no groups checks the fields that have none, which makes them arguments.
-  const always = main.groups && others.some(({ groups }) => !groups) && { always: true };
+  // A field whose rules have no group reaches the handler, unless a whitelist strips it. So it is an argument.
+  const takesUngrouped =
+    main.groups && !main.always && (others.some(({ groups }) => !groups) || !stripsUnknownFields(pipes));
   const expectedType = settings.findLast((one) => one.expectedType)?.expectedType;
-  return { options: { ...main, ...always }, others, expectedType };
+  if (!takesUngrouped) return { options: main, others, expectedType };
+  return { options: { ...main, always: true }, others: [...others, main], expectedType };
 }
 
 /** For a method that is no route. A global pipe was not written for it, so it makes none of its fields optional. */

@@ -15,12 +15,14 @@ export interface ListedRoute {
   readonly guards: readonly string[];
   readonly inputSchema?: JsonSchema;
   readonly needs?: readonly string[];
+  readonly notes?: readonly string[];
   readonly problem?: string;
 }
 
 export interface Listing {
   readonly routes: readonly ListedRoute[];
   readonly dtos: readonly { readonly dto: string; readonly notes: readonly string[] }[];
+  readonly middleware: readonly string[];
 }
 
 type ListRoutes = (moduleOrApp: unknown) => Promise<Listing>;

@@ -11,7 +11,7 @@ export const routes: Command = {
   options: ['app'],
   async run({ values }) {
     const listing = await loadRoutes(appPathOf(values));
-    const { routes: all, dtos } = listing;
+    const { routes: all, dtos, middleware } = listing;
     const count = (test: (route: ListedRoute) => unknown): number => all.filter(test).length;
     const guards = [...new Set(all.flatMap((route) => route.guards))];
     const lines = [
@@ -26,16 +26,21 @@ export const routes: Command = {
             `Guards: ${guards.join(', ')}. They judge tool calls too, so one that only reads a token belongs in skipGuards.`,
           ]
         : []),
+      ...(middleware.length > 0
+        ? [`Middleware, which does not run for tool calls, is set up in: ${middleware.join(', ')}.`]
+        : []),
     ];
     return { json: listing, lines };
   },
 };
 
-function linesOf({ method, paths, place, isTool, name, inputSchema, needs = [], problem = '' }: ListedRoute): string[] {
+function linesOf(route: ListedRoute): string[] {
+  const { method, paths, place, isTool, name, inputSchema, needs = [], notes = [], problem = '' } = route;
   const details = inputSchema
     ? [
         `${isTool ? 'tool' : 'ready'}: ${name}(${fieldsOf(inputSchema)})`,
         ...(needs.length > 0 ? [`needs from the request option: ${needs.join(', ')}`] : []),
+        ...notes.flatMap(quoted),
       ]
     : ['cannot be a tool:', ...quoted(problem)];
   return [`${method} ${paths.join(', ')}  ${place}`, ...indent(details)];

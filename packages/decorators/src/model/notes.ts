@@ -38,6 +38,10 @@ const FIELD_NOTES: readonly (readonly [applies: (field: Field) => boolean, text:
     'required here, though ValidationPipe lets it be left out. Add @IsDefined() or @IsOptional().',
   ],
   [
+    losesBoolean,
+    'its @Transform makes the same value of true and of false. If it reads words, add @Param({ type: String, enum }).',
+  ],
+  [
     mayCheckDateText,
     'its own rules are given a Date, where ValidationPipe gives them the text. ' +
       'Add @Type(() => Date) if they take a Date, or @Param({ type: String }) if they take text.',
@@ -78,6 +82,12 @@ function mayBeList(field: Field): boolean {
   const isSettled = rules.some((rule) => builtInOf(rule)?.implies === 'object' || rule.name === 'isInstance');
   const { type } = documentedTypeOf(api);
   return !isSettled && type !== shape.type && !shapeOfRecorded(type);
+}
+
+function losesBoolean(field: Field): boolean {
+  const { transform, textForm, shape } = field;
+  if (!transform || textForm || shape.kind !== 'scalar' || shape.types.join() !== 'boolean') return false;
+  return typeof answerOf(field, true) === 'boolean' && answerOf(field, true) === answerOf(field, false);
 }
 
 /** Without `@Type` or a transform, class-transformer leaves a date as text. */

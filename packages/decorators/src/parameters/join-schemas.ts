@@ -139,7 +139,8 @@ const typesOf = ({ type }: Schema): string[] => [type ?? []].flat() as string[];
 const family = (type: string): string => (type === 'integer' ? 'number' : type);
 const allows = (schema: Schema, type: string): boolean => typesOf(schema).map(family).includes(family(type));
 const typeName = (schema: Schema): string => `of type ${typesOf(schema).join(' or ') || 'object'}`;
-const isAnything = (schema: Schema): boolean => !['type', '$ref', 'anyOf', 'oneOf'].some((key) => key in schema);
+export const isAnything = (schema: Schema): boolean =>
+  !['type', 'enum', 'const', '$ref', 'anyOf', 'oneOf'].some((key) => key in schema);
 
 function agree(a: Schema, b: Schema): boolean {
   if (isAnything(a) || isAnything(b)) return true;

@@ -26,6 +26,9 @@ interface Part extends InputPart {
 
 type Flat = Readonly<Record<string, unknown>>;
 
+/** For each flat input, what validation made of each parameter. */
+const validated = new WeakMap<object, ReadonlyMap<number, object>>();
+
 export function describePositional(
   { place, options }: DeclaredMethod,
   parameters: readonly MethodParameter[],
@@ -78,7 +81,7 @@ function joined(place: string, parts: readonly Part[]): ResolvedSchema {
   const validatorWith =
     (injected?: Injected) =>
     async (args: unknown): Promise<StandardResult<unknown>> => {
-      const values: object[] = [];
+      const values: unknown[] = [];
       const issues: StandardIssue[] = [];
       for (const part of parts) {
         const { constraints, validate, convert } = part.schema;
@@ -86,12 +89,11 @@ function joined(place: string, parts: readonly Part[]): ResolvedSchema {
         const check = (injected && constraints?.validatorWith(injected)) ?? validate ?? convert;
         const result = check ? await check(own) : { value: own };
         if (result.issues) issues.push(...result.issues);
-        else
-          values.push(
-            part.field ? { [part.field]: Reflect.get(result.value as object, part.field) } : Object(result.value),
-          );
+        else values.push(part.field ? { [part.field]: Reflect.get(result.value as object, part.field) } : result.value);
       }
-      return issues.length > 0 ? { issues } : flatten(values);
+      const flat = issues.length > 0 ? { issues } : flatten(values);
+      if (!flat.issues) validated.set(flat.value, new Map(parts.map(({ index }, i) => [index, values[i] as object])));
+      return flat;
     };
   const types = [...new Set(parts.flatMap(({ schema }) => schema.constraints?.types ?? []))];
   // A part that is only JSON Schema has no validator to leave its rules to.
@@ -115,19 +117,21 @@ function earlierOf(place: string, parts: readonly Part[]): ResolvedSchema | unde
   }
 }
 
-/** From the flat input alone, because that is what was approved, and what pipes may have copied. */
+/** With the values of the flat input, because that is what was approved, and what pipes may have changed or copied. */
 function valueOf(part: Part, parts: readonly Part[], input: Flat): unknown {
   if (part.field) return Object.hasOwn(input, part.field) ? input[part.field] : undefined;
   const propertiesOf = (one: Part): string[] => fieldNamesOf(one.schema.json).map((name) => propertyOf(one, name));
   const own = propertiesOf(part);
   const dto = part.schema.constraints?.dto;
   const others = parts.flatMap(propertiesOf);
-  const value = (dto ? new dto() : {}) as Record<string, unknown>;
-  for (const property of own) delete value[property];
+  const made = validated.get(input)?.get(part.index);
+  const value = (made ?? (dto ? new dto() : {})) as Record<string, unknown>;
+  for (const property of own) if (input[property] === undefined) Reflect.deleteProperty(value, property);
   for (const [property, held] of Object.entries(input)) {
     // A schema such as zod's may add a field that it does not declare.
-    const isMine = own.includes(property) || (!dto && !others.includes(property));
-    if (isMine && held !== undefined) hold(value, property, held);
+    const isMine = made ? Object.hasOwn(made, property) : !dto && !others.includes(property);
+    if ((isMine || own.includes(property)) && held !== undefined && held !== value[property])
+      hold(value, property, held);
   }
   return value;
 }

@@ -1,7 +1,7 @@
 // A parameter that takes the whole of the body, the query or the path, and has a class or a schema for it.
 import type { JsonSchema } from '@countersign/core';
 import { fieldNamesOf, resolveSchema, type ResolvedSchema } from '@countersign/core/internal';
-import { dtoSchema, isDto, type DtoOptions } from '@countersign/decorators/internal';
+import { dtoSchema, isDto, textFormsOf, type DtoOptions } from '@countersign/decorators/internal';
 import type { Readings } from '../validation-pipes.js';
 import type { RouteParameter, RoutePart, Source } from './route.js';
 
@@ -27,7 +27,15 @@ export function dtoPart(
   const otherReadings = others.map((other) =>
     resolveSchema(dtoSchema(described, { ...other, documentedFields, ignoresCompiledTypes }), 'input'),
   );
-  return { label: described.name, source, parameter, schema, otherReadings, dtos: [{ type: described, options }] };
+  return {
+    label: described.name,
+    source,
+    parameter,
+    schema,
+    otherReadings,
+    textForms: source === 'body' ? undefined : textFormsOf(described, options),
+    dtos: [{ type: described, options }],
+  };
 }
 
 /** Over HTTP, a field that is not in the path can never have a value. */

@@ -5,11 +5,13 @@ import {
   dtosIn,
   fieldSchema,
   fitsInUrl,
+  isAnything,
+  isDto,
   isErased,
   type DtoOptions,
   type FieldParameter,
 } from '@countersign/decorators/internal';
-import { typingOfPipes } from './pipe-typing.js';
+import { typingOfPipes, type PipeTyping } from './pipe-typing.js';
 import type { RouteParameter, RoutePart, Source } from './route.js';
 import { documentedTyping, typingOfSchema, type Documented } from './swagger.js';
 import type { Typing } from './typing.js';
@@ -37,13 +39,13 @@ export function fieldPart({ place, method, dtoOptions }: FieldSite, wanted: Want
   const { source, key, parameter } = wanted;
   const own = parameter?.options;
   const name = own?.name ?? (source === 'params' && UNNAMED.includes(key!) ? 'path' : (key ?? source));
-  const { keywords, type, isConverted, ...said } = typingOf(wanted, method);
+  const { keywords, type, isConverted, separator, ...said } = typingOf(wanted, method);
   const declared = declaredType(wanted, isConverted);
   const options = {
     ...said,
     ...(type && type !== Array && { type }),
     ...own,
-    optional: wanted.optional ?? own?.optional ?? said.optional ?? (source === 'query' || key !== undefined),
+    optional: wanted.optional ?? own?.optional ?? said.optional ?? isOptional(wanted, declared.type),
   };
   // Only the compiler knows the elements of a list that a pipe or Swagger says no more of.
   const usesDeclared = !options.type && (type === Array ? declared.type === Array : !options.enum || own?.enum);
@@ -57,14 +59,21 @@ export function fieldPart({ place, method, dtoOptions }: FieldSite, wanted: Want
     source,
     parameter,
     field: { name, key },
+    // A query can repeat a key. A path has no way to say a list but this.
+    textForms:
+      source === 'params' && separator ? new Map([[name, (list) => [list].flat().join(separator)]]) : undefined,
     dtos: dtosIn(field).map((dto) => ({ type: dto, options: dtoOptions })),
     isUntyped: isAnything(written),
     schema: { ...schema, json: json as JsonSchema, earlier: undefined },
   };
 }
 
+/** As over HTTP, where only `ValidationPipe` refuses a missing value, and only that of a DTO. */
+const isOptional = ({ source, key }: Wanted, type: unknown): boolean =>
+  key === undefined ? source === 'query' : !isDto(type);
+
 /** From the pipes, then from Nest's `schema` option, then from Swagger. */
-function typingOf({ source, key, parameter }: Wanted, method: object): Typing & { readonly isConverted: boolean } {
+function typingOf({ source, key, parameter }: Wanted, method: object): PipeTyping {
   const { type, enum: values, keywords, ...words } = documentedTyping(method, source, key);
   const documented = { type, keywords, ...(values && { enum: values }) };
   const piped = typingOfPipes(parameter?.pipes ?? []);
@@ -78,6 +87,7 @@ function typingOf({ source, key, parameter }: Wanted, method: object): Typing & 
     ...merged,
     keywords: { ...merged.keywords, ...piped.keywords },
     ...(piped.optional !== undefined && { optional: piped.optional }),
+    separator: piped.separator,
     isConverted: piped.isConverted || parameter?.schema !== undefined,
   };
 }
@@ -106,9 +116,6 @@ function compiledTypeOf({ source, key, parameter }: Wanted, isTypeWanted: boolea
   if (!isTypeWanted || (isInUrl && !fitsInUrl(parameter.compiled))) return words;
   return { ...words, ...(schema && { schema }), ...(source === 'body' && nullable && { nullable }) };
 }
-
-const isAnything = (schema: JsonObject): boolean =>
-  !['type', 'enum', 'const', '$ref', 'anyOf', 'oneOf'].some((keyword) => keyword in schema);
 
 /** A URL holds only text, so a value of unknown type must not reach a guard or a query as an object. */
 function asText(schema: JsonObject, key: string | undefined): JsonObject {

@@ -4,6 +4,7 @@ import type { JsonObject, JsonValue } from '@countersign/core';
 import { cloneJson, isObject, setOwn } from '@countersign/core/internal';
 import { argumentsOf } from '@countersign/decorators/internal';
 import type { ToolRequest } from '../tool-request.js';
+import { watchMissingParameters } from './missing-parameters.js';
 import { formFor, type PathForm } from './path-forms.js';
 import type { HttpRoute, Route, RoutePart, Source } from './route.js';
 
@@ -26,6 +27,8 @@ export function fillRequest(request: ToolRequest, route: HttpRoute, args: JsonOb
   const url = path + searchOf(containers.query);
   sent.set(request, containers);
   Object.assign(request, routeFieldsOf(route, form), { url, originalUrl: url, path }, cloneJson(containers));
+  const missing = form.parameters.map(({ key }) => key).filter((key) => !(key in containers.params));
+  if (missing.length > 0) watchMissingParameters(request, missing);
 }
 
 /** The route's own path, where Express and Fastify keep it. */
@@ -38,8 +41,9 @@ export function containersOf({ parts, endpoint }: Route, args: JsonObject): Cont
   const filled: Record<Source, JsonValue> = { params: {}, query: {}, body: {} };
   const wholeFirst = (a: RoutePart, b: RoutePart): number => Number(!!a.field?.key) - Number(!!b.field?.key);
   for (const part of parts.toSorted(wholeFirst)) {
-    const { source, field } = part;
-    for (const [name, value] of Object.entries(cloneJson(argumentsOf(part, parts, args)))) {
+    const { source, field, textForms } = part;
+    for (const [name, given] of Object.entries(cloneJson(argumentsOf(part, parts, args)))) {
+      const value = given === null ? null : (textForms?.get(name)?.(given) ?? given);
       const container = filled[source];
       if (field && field.key === undefined)
         filled[source] = isObject(value) && isObject(container) ? { ...container, ...value } : value;

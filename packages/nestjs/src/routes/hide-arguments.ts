@@ -3,26 +3,30 @@
 import { fieldNamesOf } from '@countersign/core/internal';
 import type { ToolRequest } from '../tool-request.js';
 import { routeFieldsOf } from './fill-request.js';
+import { PROBED_KEYS } from './inner-keys.js';
 import { SOURCES, type HttpRoute, type RoutePart } from './route.js';
 
 /** Returns a function to call after each guard, which tells whether that guard's answer depends on the arguments. */
 export function hideArguments(request: ToolRequest, route: HttpRoute): (hasAllowed: boolean) => boolean {
   const [form] = route.endpoint.forms;
   let hasReadArgument = false;
-  let hasReadUrl = false;
+  // Many guards read the URL, or print the whole body, only to log it. That counts only against a refusal.
+  let hasGlanced = false;
   Object.assign(request, routeFieldsOf(route, form!));
   for (const source of SOURCES) {
     const parts = route.parts.filter((part) => part.source === source);
     const note = (key?: string | symbol): void => {
-      hasReadArgument ||= typeof key !== 'symbol' && parts.some((part) => mayHold(part, key));
+      hasReadArgument ||=
+        typeof key !== 'symbol' && !PROBED_KEYS.includes(key!) && parts.some((part) => mayHold(part, key));
     };
+    const glance = (): unknown => (hasGlanced ||= parts.some((part) => mayHold(part, undefined)));
     const watched = new Proxy(
       {},
       {
         get: (target, key): unknown => (note(key), Reflect.get(target, key)),
         has: (target, key) => (note(key), Reflect.has(target, key)),
         getOwnPropertyDescriptor: (target, key) => (note(key), Reflect.getOwnPropertyDescriptor(target, key)),
-        ownKeys: (target) => (note(), Reflect.ownKeys(target)),
+        ownKeys: (target) => (route.takesOneInput ? glance() : note(), Reflect.ownKeys(target)),
       },
     );
     // A body that is a list, or one value, can be judged without reading a key of it.
@@ -30,11 +34,11 @@ export function hideArguments(request: ToolRequest, route: HttpRoute): (hasAllow
     watch(request, source, watched, () => isWhole && note());
   }
   const variesInUrl = route.parts.some((part) => part.source !== 'body' && mayHold(part, undefined));
-  for (const name of ['url', 'originalUrl', 'path']) watch(request, name, form!.path, () => (hasReadUrl = variesInUrl));
+  for (const name of ['url', 'originalUrl', 'path'])
+    watch(request, name, form!.path, () => (hasGlanced ||= variesInUrl));
   return (hasAllowed) => {
-    // Many guards read the URL only to log it, so that counts only against a refusal.
-    const isNeeded = hasReadArgument || (hasReadUrl && !hasAllowed);
-    hasReadUrl = false;
+    const isNeeded = hasReadArgument || (hasGlanced && !hasAllowed);
+    hasGlanced = false;
     return isNeeded;
   };
 }

@@ -66,3 +66,10 @@ export function formFor(forms: readonly PathForm[], keys: readonly string[]): Pa
   const roomy = forms.filter(({ parameters }) => keys.every((key) => parameters.some((one) => one.key === key)));
   return roomy.find(({ parameters }) => parameters.length === keys.length) ?? roomy[0];
 }
+
+export const pathKeysOf = (forms: readonly PathForm[] = []): string[] => [
+  ...new Set(forms.flatMap(({ parameters }) => parameters.map(({ key }) => key))),
+];
+
+export const isAlwaysInPath = (forms: readonly PathForm[], key: string): boolean =>
+  forms.every(({ parameters }) => parameters.some((one) => one.key === key));

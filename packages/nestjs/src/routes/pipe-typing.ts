@@ -6,19 +6,27 @@ import { INTEGER, SCALARS, type Typing } from './typing.js';
 /** The fields in which Nest's pipes keep what they were made with. */
 interface Pipe {
   readonly transform: unknown;
-  readonly options?: { readonly optional?: boolean; readonly default?: unknown; readonly items?: ParamType };
+  readonly options?: {
+    readonly optional?: boolean;
+    readonly default?: unknown;
+    readonly items?: ParamType;
+    readonly separator?: string;
+  };
   readonly enumType?: NonNullable<ParamOptions['enum']>;
   readonly defaultValue?: unknown;
 }
 
-const PARSERS: Readonly<Record<string, (pipe: Pipe) => Typing>> = {
+const PARSERS: Readonly<Record<string, (pipe: Pipe) => Omit<PipeTyping, 'isConverted'>>> = {
   ParseIntPipe: () => INTEGER,
   ParseFloatPipe: () => ({ type: Number }),
   ParseBoolPipe: () => ({ type: Boolean }),
   ParseUUIDPipe: () => ({ type: String, keywords: { format: 'uuid' } }),
   ParseDatePipe: () => ({ type: Date }),
   ParseEnumPipe: ({ enumType }) => (enumType ? { enum: enumType } : {}),
-  ParseArrayPipe: ({ options }) => ({ type: options?.items ? [options.items] : Array }),
+  ParseArrayPipe: ({ options }) => ({
+    type: options?.items ? [options.items] : Array,
+    separator: options?.separator || ',',
+  }),
 };
 
 /** A subclass with its own `transform` may take anything. Older versions of Nest lack some of the pipes. */
@@ -28,6 +36,8 @@ const isPipe = (pipe: Pipe, name: string): boolean =>
 export interface PipeTyping extends Typing {
   /** The app's own pipe comes first, so the parameter's declared type is that of its result. */
   readonly isConverted: boolean;
+  /** At which a pipe splits text into a list. */
+  readonly separator?: string | undefined;
 }
 
 /** What a parameter's pipes take. The first that converts the value decides, since the others get its result. */

@@ -10,15 +10,16 @@ import {
   parametersOf,
   type OneInput,
 } from '@countersign/decorators/internal';
-import { StreamableFile, type Type } from '@nestjs/common';
-import { SSE_METADATA } from '@nestjs/common/constants.js';
+import type { Type } from '@nestjs/common';
 import { readingsOf } from '../validation-pipes.js';
 import { dtoPart, schemaSourceOf, withinPath } from './dto-part.js';
-import { fieldPart, type FieldSite } from './field-part.js';
-import { DEFAULT_WILDCARD_KEY, formsOf } from './path-forms.js';
+import { fieldPart } from './field-part.js';
+import { DEFAULT_WILDCARD_KEY, formsOf, isAlwaysInPath, pathKeysOf } from './path-forms.js';
+import { whyNoResult } from './route-notes.js';
 import { routeParametersOf } from './route-parameters.js';
 import type { RoutePaths } from './route-paths.js';
 import { isSource, type Endpoint, type Route, type RouteParameter, type RoutePart, type Source } from './route.js';
+import { unboundParts } from './unbound-parts.js';
 
 /** What the app around a method adds to its declaration. */
 export interface RouteSite {
@@ -30,7 +31,7 @@ export interface RouteSite {
   pipes(own: readonly object[]): unknown[];
 }
 
-interface Reading {
+interface Handler {
   readonly declared: DeclaredMethod;
   readonly site: RouteSite;
   readonly oneInput: OneInput | undefined;
@@ -44,19 +45,23 @@ export function readRoute(declared: DeclaredMethod, site: RouteSite): Route {
   const oneInput = oneInputShapeOf(declared);
   const parameters = routeParametersOf(declared, site.type, oneInput);
   const endpoint = site.paths && endpointOf(site.paths, parameters);
-  const reading = { declared, site, oneInput, endpoint, parameters };
-  if (!oneInput) requireOneResult(reading);
-  if (!endpoint) requireNoHttp(reading);
-  const route = routeOf(reading);
-  return hasLoadedTypes() ? { ...route, earlier: withoutCompiledTypes(route, reading) } : route;
+  const handler = { declared, site, oneInput, endpoint, parameters };
+  const problem = !oneInput && whyNoResult(declared.prototype, declared.member, site.method);
+  if (problem) throw new TypeError(`${declared.place}: ${problem}`);
+  if (!endpoint) requireNoHttp(handler);
+  const route = routeOf(handler);
+  return hasLoadedTypes() ? { ...route, earlier: withoutCompiledTypes(route, handler) } : route;
 }
 
-function routeOf(reading: Reading): Route {
-  const { declared, oneInput, endpoint, parameters } = reading;
-  const own = parameterParts(reading);
-  const canTakePath = !oneInput || own.every(({ schema }) => canJoin(schema.json));
-  const parts = [...own, ...(canTakePath ? unboundParts(reading, own) : [])].toSorted(inOrderOf(endpoint));
-  const route = { endpoint, parameters, parts, json: joinSchemas(declared.place, parts), takesOneInput: !!oneInput };
+function routeOf(handler: Handler): Route {
+  const { declared, site, oneInput, endpoint, parameters, ignoresCompiledTypes } = handler;
+  const own = parameterParts(handler);
+  const known = { endpoint, parameters, takesOneInput: !!oneInput };
+  const canTakeMore = !oneInput || own.every(({ schema }) => canJoin(schema.json));
+  const fieldSite = { place: declared.place, method: site.method, dtoOptions: { ignoresCompiledTypes } };
+  const parts = [...own, ...(canTakeMore ? unboundParts(fieldSite, known, own) : [])].toSorted(inOrderOf(endpoint));
+  requireOneNameEach(declared.place, parts);
+  const route = { ...known, parts, json: joinSchemas(declared.place, parts) };
   return { ...route, earlier: oneInput && earlierOf(route, own, oneInput) };
 }
 
@@ -77,17 +82,8 @@ function endpointOf({ method, paths }: RoutePaths, parameters: readonly RoutePar
   return { method, forms: paths.flatMap((path) => formsOf(path, wildcardKey)) };
 }
 
-function requireOneResult({ declared: { prototype, member, place }, site }: Reading): void {
-  const isFile = Reflect.getMetadata('design:returntype', prototype, member) === StreamableFile;
-  if (!isFile && !Reflect.getMetadata(SSE_METADATA, site.method)) return;
-  throw new TypeError(
-    `${place}: it sends ${isFile ? 'a file' : 'a stream of events'}, and a tool has one result, as text or JSON. ` +
-      'Make a tool of the service method that it calls.',
-  );
-}
-
 /** GraphQL's and microservices' decorators are recorded under the same numbers, and mean other things. */
-function requireNoHttp({ declared, parameters }: Reading): void {
+function requireNoHttp({ declared, parameters }: Handler): void {
   const stray = parameters.find(({ from }) => !['body', 'query', 'custom', 'context'].includes(from));
   if (!stray) return;
   throw new TypeError(
@@ -96,10 +92,10 @@ function requireNoHttp({ declared, parameters }: Reading): void {
   );
 }
 
-function parameterParts(reading: Reading): RoutePart[] {
-  const { declared, site, oneInput, endpoint, parameters, ignoresCompiledTypes } = reading;
-  const described = describedParameter(reading);
-  const keys = pathKeysOf(endpoint);
+function parameterParts(handler: Handler): RoutePart[] {
+  const { declared, site, oneInput, endpoint, parameters, ignoresCompiledTypes } = handler;
+  const described = describedParameter(handler);
+  const keys = pathKeysOf(endpoint?.forms);
   const parts = parameters.flatMap((parameter): RoutePart[] => {
     const { from: source, data, pipes, options } = parameter;
     if (!isSource(source)) return [];
@@ -123,7 +119,7 @@ function parameterParts(reading: Reading): RoutePart[] {
     if (source !== 'params') return [fieldPart(fieldSite, { source, key, parameter })];
     // These read `request.params` when the handler starts, like a custom decorator.
     if (key === undefined || !keys.includes(key)) return [];
-    return [fieldPart(fieldSite, { source, key, parameter, optional: !isAlwaysInPath(endpoint, key) })];
+    return [fieldPart(fieldSite, { source, key, parameter, optional: !isAlwaysInPath(endpoint!.forms, key) })];
   });
   if (!oneInput || oneInput.inputAt !== undefined) return parts;
   // The method reads no input. Its policy and its guards still do.
@@ -131,7 +127,7 @@ function parameterParts(reading: Reading): RoutePart[] {
 }
 
 /** The parameter that `@Tool({ inputSchema })` is for. */
-function describedParameter({ declared, oneInput, parameters }: Reading): RouteParameter | undefined {
+function describedParameter({ declared, oneInput, parameters }: Handler): RouteParameter | undefined {
   if (declared.options.inputSchema === undefined) return undefined;
   if (oneInput) return parameters.find(({ index }) => index === oneInput.inputAt);
   const wholeOf = (source: Source): RouteParameter | undefined =>
@@ -144,54 +140,52 @@ function describedParameter({ declared, oneInput, parameters }: Reading): RouteP
   );
 }
 
-/** The path's parameters that the handler does not take one by one. Guards and decorators still read them. */
-function unboundParts({ declared, site, oneInput, endpoint }: Reading, own: readonly RoutePart[]): RoutePart[] {
-  const fieldSite: FieldSite = { place: declared.place, method: site.method, dtoOptions: {} };
-  const isBound = (key: string): boolean => own.some(({ source, field }) => source === 'params' && field?.key === key);
-  const isInDto = (key: string): boolean => own.some(({ schema }) => fieldNamesOf(schema.json).includes(key));
-  return pathKeysOf(endpoint)
-    .filter((key) => !isBound(key))
-    .map((key) => {
-      const optional = oneInput !== undefined || !isAlwaysInPath(endpoint, key);
-      const part = fieldPart(fieldSite, { source: 'params', key, parameter: undefined, optional });
-      // No code relies on the type that Swagger gives it, so the DTO's comes first.
-      return isInDto(key) ? { ...part, isUntyped: true } : part;
-    });
+/** A key of the request has one value, so two names for it would let a guard judge one and the handler get the other. */
+function requireOneNameEach(place: string, parts: readonly RoutePart[]): void {
+  const names = new Map<string, string>();
+  for (const { source, field, schema } of parts) {
+    for (const { name, key } of field ? [field] : fieldNamesOf(schema.json).map((one) => ({ name: one, key: one }))) {
+      const at = key === undefined ? source : `${source}.${key}`;
+      const other = names.get(at) ?? name;
+      names.set(at, name);
+      if (other === name) continue;
+      throw new TypeError(
+        `${place}: the arguments "${other}" and "${name}" are both the request's ${at}. Give them one name.`,
+      );
+    }
+  }
 }
-
-const pathKeysOf = (endpoint: Endpoint | undefined): string[] => [
-  ...new Set(endpoint?.forms.flatMap(({ parameters }) => parameters.map(({ key }) => key))),
-];
-
-const isAlwaysInPath = (endpoint: Endpoint | undefined, key: string): boolean =>
-  endpoint!.forms.every(({ parameters }) => parameters.some((one) => one.key === key));
 
 /** The path's parameters first, as they stand in it. */
 function inOrderOf(endpoint: Endpoint | undefined): (a: RoutePart, b: RoutePart) => number {
-  const keys = pathKeysOf(endpoint);
+  const keys = pathKeysOf(endpoint?.forms);
   const rank = ({ source, field }: RoutePart): number =>
     source === 'params' ? keys.indexOf(field?.key ?? '') : keys.length;
   return (a, b) => rank(a) - rank(b);
 }
 
 /** The first release took the one input and nothing else, and told pipes that it was the body. */
-function earlierOf(route: Route, own: readonly RoutePart[], { inputAt }: OneInput): Route | undefined {
+function earlierOf(route: Route, own: readonly RoutePart[], { inputAt }: OneInput): Route {
   const part = own.find(({ parameter }) => parameter?.index === inputAt)!;
   const schema = part.schema.earlier ?? part.schema;
-  if (schema === part.schema && route.parts.length === 1 && part.source === 'body') return undefined;
   const parameter = part.parameter && { ...part.parameter, from: 'body' as const };
-  return { ...route, parts: [{ ...part, parameter, schema, otherReadings: [] }], json: schema.json };
+  return {
+    ...route,
+    parts: [{ ...part, parameter, schema, otherReadings: [] }],
+    json: schema.json,
+    isOfFirstRelease: true,
+  };
 }
 
 /** The route before `countersign types` was turned on, for the requests that were stored then. */
-function withoutCompiledTypes(route: Route, reading: Reading): Route | undefined {
-  const parameters = reading.parameters.map(({ compiled, ...one }) => ({
+function withoutCompiledTypes(route: Route, handler: Handler): Route | undefined {
+  const parameters = handler.parameters.map(({ compiled, ...one }) => ({
     ...one,
     type: compiled ? compiled.recorded : one.type,
   }));
   const layoutOf = ({ parts }: Route): string => JSON.stringify(parts.map(({ source, field }) => [source, field]));
   try {
-    const earlier = routeOf({ ...reading, parameters, ignoresCompiledTypes: true });
+    const earlier = routeOf({ ...handler, parameters, ignoresCompiledTypes: true });
     // The guards' request is filled by today's route, and would be wrong for arguments that were laid out otherwise.
     return layoutOf(earlier) === layoutOf(route) ? earlier : undefined;
   } catch {

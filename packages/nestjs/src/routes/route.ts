@@ -10,11 +10,11 @@ export const SOURCES = ['params', 'query', 'body'] as const;
 export type Source = (typeof SOURCES)[number];
 
 /** Fields of the request that only the app can fill. */
-type AppField = 'headers' | 'session' | 'hosts' | 'ip' | 'cookies' | 'signedCookies';
+export const APP_FIELDS = ['headers', 'session', 'hosts', 'ip', 'cookies', 'signedCookies'] as const;
 
 /** A parameter of a handler, with what its decorator says. */
 export interface RouteParameter extends MethodParameter {
-  readonly from: Source | AppField | 'request' | 'response' | 'custom' | 'context';
+  readonly from: Source | (typeof APP_FIELDS)[number] | 'request' | 'response' | 'custom' | 'context';
   /** The decorator's first argument, such as the `id` of `@Param('id')`. */
   readonly data?: unknown;
   /** Classes or instances. */
@@ -24,12 +24,20 @@ export interface RouteParameter extends MethodParameter {
   readonly factory?: ((data: unknown, context: ExecutionContext) => unknown) | undefined;
 }
 
-/** The arguments that one parameter takes, or one parameter of the path that the handler leaves to its guards. */
+/** One argument. With no `key`, it is the whole of its source. */
+export interface RouteField {
+  readonly name: string;
+  readonly key: string | undefined;
+}
+
+/** The arguments that one parameter takes, or one that the handler leaves to its guards and decorators. */
 export interface RoutePart extends InputPart {
   readonly source: Source;
   readonly parameter: RouteParameter | undefined;
-  /** Set unless the part's fields are those of a DTO. With no `key`, the argument is the whole of its source. */
-  readonly field?: { readonly name: string; readonly key: string | undefined };
+  /** Set unless the part's fields are those of a DTO. */
+  readonly field?: RouteField;
+  /** By argument, the text that its pipe or transform parses, where that is not the value as it prints. */
+  readonly textForms?: ReadonlyMap<string, (value: unknown) => string> | undefined;
   /** The classes that it is read from, for what a developer should know of them. */
   readonly dtos?: readonly { readonly type: new () => object; readonly options: DtoOptions }[];
   /** The same DTO as the route's other `ValidationPipe`s read it. */
@@ -50,6 +58,8 @@ export interface Route {
   readonly json: JsonSchema;
   /** It takes one input and the context, as any tool does. Such a route runs without its path parameters too. */
   readonly takesOneInput: boolean;
+  /** Set on the reading of the first release, which showed guards no arguments. */
+  readonly isOfFirstRelease?: true;
   /** How it was read without `countersign types`, or else by the first release, for the requests stored then. */
   readonly earlier?: Route | undefined;
 }
@@ -60,6 +70,8 @@ export const isHttp = (route: Route | undefined): route is HttpRoute => route?.e
 
 export const isSource = (from: string): from is Source => SOURCES.includes(from as Source);
 
-/** The one part whose value is the tool's input. Any other route has a flat input that is made from its parts. */
-export const solePartOf = ({ parts }: Route): RoutePart | undefined =>
-  parts.length === 1 && !parts[0]!.field ? parts[0] : undefined;
+/** The one part that the handler takes, if that is a DTO. */
+export function mainPartOf({ parts }: Route): RoutePart | undefined {
+  const [first, ...others] = parts.filter(({ field, parameter }) => parameter ?? !field);
+  return others.length === 0 && !first?.field ? first : undefined;
+}

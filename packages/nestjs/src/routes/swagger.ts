@@ -29,11 +29,21 @@ export function descriptionOf(method: object): string | undefined {
   return [...new Set([summary, description])].filter(Boolean).join('\n\n') || undefined;
 }
 
-/** With no `key`, the whole body. Swagger has no decorator for one key of a body. */
-export function documentedTyping(method: object, source: Source, key: string | undefined): Typing {
+function documentedIn(method: object, source: Source): Documented[] {
   const all = (Reflect.getMetadata('swagger/apiParameters', method) ?? []) as Documented[];
-  const isMatch = ({ name }: Documented): boolean => (source === 'body' ? key === undefined : name === key);
-  const found = all.find((one) => one.in === LOCATIONS[source] && isMatch(one));
+  return all.filter((one) => one.in === LOCATIONS[source]);
+}
+
+const keyOf = (one: Documented): string | undefined => (one.in === 'body' ? undefined : one.name || undefined);
+
+/** `undefined` stands for the whole of the source. */
+export const documentedKeys = (method: object, source: Source): (string | undefined)[] => [
+  ...new Set(documentedIn(method, source).map(keyOf)),
+];
+
+/** With no `key`, the whole body or query. Swagger has no decorator for one key of a body. */
+export function documentedTyping(method: object, source: Source, key: string | undefined): Typing {
+  const found = documentedIn(method, source).find((one) => keyOf(one) === key);
   if (!found) return {};
   const { description, example, required, type, isArray } = found;
   // `@ApiBody` records String when it is given no type.

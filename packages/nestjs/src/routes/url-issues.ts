@@ -1,8 +1,9 @@
 import type { JsonObject } from '@countersign/core';
 import { fieldNamesOf, isObject, type StandardIssue } from '@countersign/core/internal';
+import { isSameValue } from '@countersign/decorators/internal';
 import type { Containers } from './fill-request.js';
 import { formFor } from './path-forms.js';
-import type { Route, RoutePart } from './route.js';
+import type { Route, RoutePart, Source } from './route.js';
 
 /** Why no HTTP request could bring these arguments to the route. */
 export function urlIssues(route: Route, args: JsonObject, { params }: Containers): StandardIssue[] {
@@ -25,13 +26,34 @@ function pathIssues({ endpoint, parts, takesOneInput }: Route, params: JsonObjec
   });
 }
 
-/** A key that is an argument of its own must not come a second way, inside the argument for the whole body or query. */
-function repeatedKeys({ source, field }: RoutePart, { parts }: Route, args: JsonObject): StandardIssue[] {
-  const whole = field && field.key === undefined ? args[field.name] : undefined;
-  if (!isObject(whole)) return [];
+/** One name has one value, also where it comes a second way, inside the argument for a whole body or query. */
+function repeatedKeys(part: RoutePart, { parts }: Route, args: JsonObject): StandardIssue[] {
+  const whole = wholeOf(part, args);
   return parts
-    .filter((other) => other.source === source)
-    .flatMap((other) => (other.field ? (other.field.key ?? []) : fieldNamesOf(other.schema.json)))
-    .filter((key) => Object.hasOwn(whole, key))
-    .map((key) => ({ path: [field!.name, key], message: 'is an argument of its own, so give it there' }));
+    .filter((other) => other !== part)
+    .flatMap((other) => keyedValuesOf(other, part.source, args))
+    .filter(({ key, value }) => Object.hasOwn(whole, key) && (value === undefined || !isSameValue(whole[key], value)))
+    .map(({ key, place }) => ({
+      path: [part.field!.name, key],
+      message: `must be left out, or be the same as ${place}`,
+    }));
+}
+
+/** A part's values, by the key that would repeat each in `source`. */
+function keyedValuesOf(
+  part: RoutePart,
+  source: Source,
+  args: JsonObject,
+): { key: string; place: string; value: unknown }[] {
+  const { field, schema } = part;
+  if (field && field.key === undefined)
+    return Object.entries(wholeOf(part, args)).map(([key, value]) => ({ key, place: `${field.name}.${key}`, value }));
+  // A renamed parameter of another source is another thing. In its own source it still has the key.
+  const keyOf = (name: string): string => (field && part.source === source ? field.key! : name);
+  return fieldNamesOf(schema.json).map((name) => ({ key: keyOf(name), place: name, value: args[name] }));
+}
+
+function wholeOf({ field }: RoutePart, args: JsonObject): JsonObject {
+  const whole = field && field.key === undefined ? args[field.name] : undefined;
+  return isObject(whole) ? whole : {};
 }

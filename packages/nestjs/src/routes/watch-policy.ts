@@ -3,19 +3,18 @@
 import { fieldNamesOf, type PolicyFunction } from '@countersign/core/internal';
 import { propertyOf } from '@countersign/decorators/internal';
 import type { Logger } from '@nestjs/common';
-import { solePartOf, type Route } from './route.js';
-
-/** What `await` and `JSON.stringify` look for on any object. */
-const PROBED = ['then', 'toJSON'];
+import { PROBED_KEYS } from './inner-keys.js';
+import { isFlat } from './route-input.js';
+import type { Route } from './route.js';
 
 /** The predicate, with a warning for each such field. Only a warning, since one policy may serve several routes. */
 export function watchPolicy(predicate: PolicyFunction, route: Route, place: string, logger: Logger): PolicyFunction {
   const isOpen = route.json.additionalProperties !== false || route.parts.some(({ field }) => field && !field.key);
-  if (isOpen || solePartOf(route)) return predicate;
+  if (isOpen) return predicate;
   const fields = new Set(
     route.parts.flatMap((part) => fieldNamesOf(part.schema.json).map((name) => propertyOf(part, name))),
   );
-  const known = new Set([...fields, ...PROBED]);
+  const known = new Set([...fields, ...PROBED_KEYS]);
   const get = (inherited: object, key: string | symbol, receiver: unknown): unknown => {
     if (typeof key === 'string' && !(key in inherited) && !known.has(key)) {
       known.add(key);
@@ -26,7 +25,8 @@ export function watchPolicy(predicate: PolicyFunction, route: Route, place: stri
     }
     return Reflect.get(inherited, key, receiver);
   };
-  return (input: object, ...others: unknown[]): unknown => {
+  return (input: unknown, ...others: unknown[]): unknown => {
+    if (!isFlat(input)) return Reflect.apply(predicate, undefined, [input, ...others]);
     // Behind the input, not around it, because a proxy cannot be cloned.
     const watcher = new Proxy(Object.create(Object.getPrototypeOf(input) as object) as object, { get });
     const watched = Object.create(watcher, Object.getOwnPropertyDescriptors(input)) as object;

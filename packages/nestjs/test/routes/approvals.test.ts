@@ -213,49 +213,6 @@ describe('a route that waits for approval', () => {
   });
 });
 
-describe("a policy that was written for the body's type", () => {
-  interface Payment {
-    amount: number;
-    dryRun?: boolean;
-  }
-  class Paging {
-    @IsOptional() @IsInt() page?: number;
-  }
-
-  @Controller()
-  class Payments {
-    @Tool()
-    @Approval<Payment>(({ amount, dryRun }) => amount > 100 && !dryRun)
-    @Post('a')
-    classless(@Body() _payment: Payment, @Query('dryRun') _dryRun?: boolean) {}
-
-    @Tool()
-    @Approval<Refund>(({ isLarge }) => isLarge)
-    @Post('b')
-    second(@Query() _paging: Paging, @Body() _refund: Refund) {}
-
-    @Tool()
-    @Approval<{ page: number; total: number }>(({ page, total }) => page > 1 || total > 100)
-    @Post('c')
-    mistaken(@Query() _paging: Paging, @Body() _refund: Refund) {}
-  }
-
-  it('is warned of, once, if it reads a field that the route does not have', async () => {
-    const { call, logs } = await boot({ controllers: [Payments] });
-    for (const name of ['mistaken', 'mistaken', 'second']) await call(name, { amount: 500 });
-    await call('classless', { body: {} });
-    expect(logs).toEqual([expect.stringMatching(/Payments.mistaken: its approval policy read "total".*page, amount/)]);
-  });
-
-  it.each([
-    ['has no class', 'classless', (amount) => ({ body: { amount, dryRun: true } })],
-    ['is the second DTO', 'second', (amount) => ({ amount })],
-  ])('holds where the body %s', async (_, name, argsOf) => {
-    const { call } = await boot({ controllers: [Payments] });
-    expect([(await call(name, argsOf(100))).status, (await call(name, argsOf(101))).status]).toEqual(['ok', 'waiting']);
-  });
-});
-
 describe('an interceptor that changes the arguments', () => {
   it('stops the call, since the handler would run without the change', async () => {
     const { call, logs } = await open();

@@ -94,6 +94,7 @@ describe("a route's schema", () => {
       {
         id: { type: 'string', description: 'The note.' },
         page: { type: 'number', description: 'From 0.', default: 0 },
+        unread: { type: 'string' },
       },
     ]);
   });

@@ -1,6 +1,12 @@
 // Sends the same values to a route over HTTP and as a tool. The handler gets the same arguments, or both refuse.
 import { describe, expect, it } from '@jest/globals';
-import { StandardSchemaValidationPipe, ValidationPipe, VersioningType, type INestApplication } from '@nestjs/common';
+import {
+  ForbiddenException,
+  StandardSchemaValidationPipe,
+  ValidationPipe,
+  VersioningType,
+  type INestApplication,
+} from '@nestjs/common';
 import { APP_GUARD } from '@nestjs/core';
 import { isToolCall } from '@countersign/nestjs';
 import { boot } from '../app.js';
@@ -33,7 +39,6 @@ const CASES: Case[] = [
   ['status', { status: 'paid' }, 'GET values/status/paid'],
   refused('status', { status: 'lost' }, 'GET values/status/lost'),
   ['text', { name: 'a b/c?d=é%' }, `GET values/text/${encodeURIComponent('a b/c?d=é%')}`],
-  ['unparsed', { id: 7, all: false }, 'GET values/unparsed/7?all=false'],
   ['unparsed', { id: 7 }, 'GET values/unparsed/7'],
   ['loose_path', { a: 'x', b: 'y' }, 'GET values/loose/x/y'],
   ['documented', { size: 's', from: 3 }, 'GET values/documented/s?from=3'],
@@ -82,11 +87,16 @@ const CASES: Case[] = [
   refused('by_url', { shopId: 's1', name: 'root' }, 'GET shops/s1/by-url/root'),
   ['by_header', { shopId: 's1', tenant: 'acme' }, 'GET shops/s1/by-header/acme'],
   refused('by_header', { shopId: 's1', tenant: 'globex' }, 'GET shops/s1/by-header/globex'),
+  ['by_list', { shopId: 's1', ids: [1, 2] }, 'GET shops/s1/by-list/1,2'],
+  ['undeclared', { shopId: 's1', page: 2, body: { sku: 'a' } }, 'POST shops/s1/undeclared?page=2', { sku: 'a' }],
   ['who', { shopId: 's1', who: 'me' }, 'GET shops/s1/users/me'],
 ];
 
 /** With no `ValidationPipe`, HTTP neither checks nor builds a DTO, and a tool still does. */
 const DTO_CASES: Case[] = [
+  ['unparsed', { id: 7, all: false }, 'GET values/unparsed/7?all=false'],
+  ['by_transformed', { shopId: 's1', force: false, ids: ['1', '2'] }, 'GET shops/s1/by-transformed?force=0&ids=1,2'],
+  refused('by_transformed', { shopId: 's1', force: true, ids: ['1'] }, 'GET shops/s1/by-transformed?force=1&ids=1'),
   ['whole_path', { id: 7, sku: 'a' }, 'GET values/whole/7/a'],
   refused('whole_path', { id: 7.5, sku: 'a' }, 'GET values/whole/7.5/a'),
   ['search', {}, 'GET values/search'],
@@ -206,6 +216,33 @@ describe.each(['express', 'fastify'] as const)('on %s', (platform) => {
     const { overHttp, asTool } = await open(platform, [new ValidationPipe({ transform: true })]);
     expect(await overHttp('PUT bodies/shared/7', { id: 8, note: 'a' })).toEqual([[7, { id: 8, note: 'a' }]]);
     expect(await asTool('shared', { id: 8, note: 'a' })).toEqual([[8, { id: 8, note: 'a' }]]);
+  });
+
+  it('a boolean that no pipe parses is a boolean for a tool, and text over HTTP', async () => {
+    const { overHttp, asTool } = await open(platform, []);
+    expect(await overHttp('GET values/unparsed/7?all=false', undefined)).toEqual([['7', 'false']]);
+    expect(await asTool('unparsed', { id: 7, all: false })).toEqual([['7', false]]);
+  });
+
+  it("a ValidationPipe's subclass, and its transformOptions, refuse for a tool what they refuse or strip", async () => {
+    class NoFolders extends ValidationPipe {
+      override async transform(value, metadata) {
+        const result = await super.transform(value, metadata);
+        if (metadata.metatype?.name === 'Change' && result.folder) throw new ForbiddenException();
+        return result;
+      }
+    }
+    const subclassed = await open(platform, [new NoFolders({ transform: true })]);
+    expect(await subclassed.overHttp('PATCH bodies/dto/7', { note: 'a', folder: 'f' })).toBe(REFUSED);
+    expect(await subclassed.asTool('dto', { id: 7, note: 'a', folder: 'f' })).toBe(REFUSED);
+    expect(await subclassed.asTool('dto', { id: 7, note: 'a', tags: ['t'] })).toMatchObject([[7, { note: 'a!' }, {}]]);
+    const stripping = await open(platform, [
+      new ValidationPipe({ transform: true, transformOptions: { excludeExtraneousValues: true } }),
+    ]);
+    expect(described(await stripping.overHttp('GET values/search?paid=true', undefined))).toEqual([
+      [{ class: 'Search', limit: 20 }],
+    ]);
+    expect(await stripping.asTool('search', { paid: true })).toBe(REFUSED);
   });
 
   it('a tool checks and builds a DTO where the app has no ValidationPipe', async () => {

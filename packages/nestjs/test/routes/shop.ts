@@ -100,6 +100,11 @@ class Search {
   @IsOptional() @Transform(({ value }) => value.split(',')) @IsString({ each: true }) tags?: string[];
 }
 
+class Flags {
+  @Transform(({ value }) => value === '1') @IsBoolean() force!: boolean;
+  @Transform(({ value }) => value.split(',')) @IsString({ each: true }) ids!: string[];
+}
+
 class LinePath {
   @Type(() => Number) @IsInt() id!: number;
   @IsString() sku!: string;
@@ -273,5 +278,24 @@ export class ShopsController {
   @Get('users/:who')
   who(@Param('who') who: string) {
     saw(who);
+  }
+  @Tool()
+  @UseGuards(guard(({ query }) => query.force !== '1' && query.ids.split(',').length < 3))
+  @Get('by-transformed')
+  byTransformed(@Query() flags: Flags) {
+    saw(flags);
+  }
+  @Tool()
+  @UseGuards(guard(({ params }) => params.ids === '1,2'))
+  @Get('by-list/:ids')
+  byList(@Param('ids', new ParseArrayPipe({ items: Number })) ids: number[]) {
+    saw(ids);
+  }
+  @Tool()
+  @ApiQuery({ name: 'page', type: Number })
+  @ApiBody({ type: Line })
+  @Post('undeclared')
+  undeclared(@Req() req) {
+    saw({ ...req.query }, req.body);
   }
 }

@@ -1,0 +1,47 @@
+import { isDeepStrictEqual } from 'node:util';
+import { cloneJson, fieldNamesOf, isObject, isPlainObject, kindOf } from '@countersign/core/internal';
+import { argumentsOf, isDto, lendMethods } from '@countersign/decorators/internal';
+import { applyPipes } from '../pipes.js';
+import { metadataOf } from './handler-arguments.js';
+import type { PartValue, RouteCall } from './part-reading.js';
+import type { RouteField, RoutePart } from './route.js';
+
+/** Reads a part that is one argument. Its pipes get what they would get over HTTP. */
+export async function readField(part: RoutePart, { name, key }: RouteField, call: RouteCall): Promise<PartValue> {
+  const { route, args, sent, now } = call;
+  const { source, parameter, schema } = part;
+  const given = argumentsOf(part, route.parts, args);
+  const typed = given[name];
+  const isShared = route.parts.some((other) => other !== part && fieldNamesOf(other.schema.json).includes(name));
+  if (!parameter && isShared) return { value: typed, shown: [] };
+  const checked = await call.validatorOf(schema)(cloneJson(given));
+  if (checked.issues) return { issues: checked.issues };
+
+  const valueIn = (container: unknown): unknown =>
+    key === undefined ? container : Object.getOwnPropertyDescriptor(container ?? {}, key)?.value;
+  const [asSent, raw] = [valueIn(sent[source]), valueIn(now[source])];
+  // Before the pipes, which may change an object in place.
+  const unpiped = isDeepStrictEqual(raw, asSent) ? typed : raw;
+  const piped = parameter
+    ? await applyPipes(await call.pipesOf(parameter), raw, metadataOf(parameter))
+    : { value: raw };
+  if (piped.issues) return { issues: piped.issues.map((issue) => ({ ...issue, path: [name] })) };
+
+  const isUnparsed = isDeepStrictEqual(piped.value, asSent);
+  // Over HTTP the handler would get the text "false", which is true. That is not what a policy or an approver saw.
+  const value = isUnparsed && parameter?.type === Boolean && typeof typed === 'boolean' ? typed : piped.value;
+  const shown = { [name]: isUnparsed ? typed : isLookup(part, unpiped, value) ? unpiped : value };
+  const seen = shown[name];
+  // Without `transform`, no pipe makes the instance whose getters a policy may read.
+  if (isDto(parameter?.type) && isPlainObject(seen)) lendMethods(seen, parameter.type.prototype as object, seen);
+  call.onValidated?.({ input: shown, given, unpiped: checked.value, fields: [name] });
+  return { value, shown: [shown] };
+}
+
+/** A pipe that turns an id into an entity. The id is what is approved: the entity may change while the call waits. */
+function isLookup({ source }: RoutePart, before: unknown, after: unknown): boolean {
+  const holdsObject = (value: unknown): boolean =>
+    [value].flat().some((one) => isObject(one) && kindOf(one) !== 'Date');
+  const isNotFound = source === 'params' && (after === null || after === undefined);
+  return before !== undefined && !holdsObject(before) && (holdsObject(after) || isNotFound);
+}
