@@ -1,4 +1,4 @@
-// The package managers, with the commands that docs/install.md gives for each.
+// The package managers, and how to run each in a project.
 import { mkdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { run } from './run.js';

@@ -71,7 +71,9 @@ export class Project {
   }
 
   async #install(args) {
-    await this.#run([...this.manager.command, ...args], { timeout: 300_000 });
+    // To build a git dependency, npm installs in a clone, where the project's settings do not apply.
+    const env = { ...ENV, 'npm_config_@countersign:registry': this.scopeRegistry.url };
+    await this.#run([...this.manager.command, ...args], { env, timeout: 300_000 });
     const { requests } = this.scopeRegistry;
     if (requests.length > 0) throw new Error(`The install asked a registry for ${requests.join(', ')}.`);
   }
