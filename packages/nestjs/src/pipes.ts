@@ -10,7 +10,7 @@ interface Validation {
   readonly onValidated: ((validated: ValidatedInput) => void) | undefined;
   /** What pipes are told that the value is. */
   readonly type: ArgumentMetadata['type'];
-  /** The arguments that the value holds, if it is one parameter of several. */
+  /** Set for a route's parameter, whose guards may have filled fields in. It names the arguments that the value holds. */
   readonly fields?: readonly string[] | undefined;
 }
 
@@ -33,7 +33,9 @@ export async function runPipes(
     const result = await validate(from);
     if (result.issues) return result;
     const input = built ?? result.value;
-    onValidated?.({ input, given, unpiped: result.value, fields });
+    // A schema such as zod's may add a field that it does not declare.
+    const held = fields && [...fields, ...Object.keys(Object(input) as object)];
+    onValidated?.({ input, given, unpiped: result.value, fields: held });
     return { value: input };
   }
 

@@ -34,7 +34,12 @@ function routeInput(serving: Serving, route: Route): ResolvedSchema {
   const check = inScope(serving, schemas, (json, scope) => buildInput(route, json as JsonObject, scope));
   // A part that is only JSON Schema has no validator to leave its rules to.
   const mode = schemas.every(({ validate }) => validate) ? 'validate' : 'convert';
-  return { json: route.json, [mode]: check, earlier: route.earlier && routeInput(serving, route.earlier) };
+  return {
+    json: route.json,
+    [mode]: check,
+    ignoresGuards: route.isOfFirstRelease,
+    earlier: route.earlier && routeInput(serving, route.earlier),
+  };
 }
 
 /** Runs `build` in the call's scope, with the custom constraints of `schemas` made by Nest. */

@@ -41,23 +41,31 @@ export async function checkApprover(
   by: Principal | undefined,
   {
     pinned = call.request!,
+    toApprove = false,
     onFailure,
-  }: { pinned?: PinnedInput | undefined; onFailure?: (error: unknown) => void } = {},
+  }: { pinned?: PinnedInput | undefined; toApprove?: boolean; onFailure?: (error: unknown) => void } = {},
 ): Promise<string | undefined> {
   const problem = checkRoles(services.registry, call, by);
   if (problem !== undefined || !hasApproverRule(services.registry, call)) return problem;
   try {
-    return await runRequestCheck(services, call, async () =>
-      checkApproverRule(services, call, by, await inputOf(services, call, pinned)),
-    );
+    return await runRequestCheck(services, call, async () => {
+      const rebuilt = await inputOf(services, call, pinned);
+      // The snapshot lacks the getters that a rule may read, and a guard that refuses now may allow the call later.
+      if (!rebuilt && toApprove && pinned.guarded) return 'its input cannot be checked now, so it can only be rejected';
+      return checkApproverRule(services, call, by, rebuilt ? rebuilt.input : cloneJson(pinned.input));
+    });
   } catch (error) {
     onFailure?.(error);
     return `its approver rule failed (error id ${services.report(error, errorContextOf(call))})`;
   }
 }
 
-/** A rule is written for the real input. Where that cannot be rebuilt the call will not run, and the snapshot serves. */
-async function inputOf({ registry, limits }: ApproverServices, call: CallState, pinned: PinnedInput): Promise<unknown> {
+/** A rule is written for the real input. Undefined where that cannot be rebuilt. */
+async function inputOf(
+  { registry, limits }: ApproverServices,
+  call: CallState,
+  pinned: PinnedInput,
+): Promise<{ readonly input: unknown } | undefined> {
   const tool = requestedTool(registry, call);
   const rebuilt =
     tool &&
@@ -65,5 +73,5 @@ async function inputOf({ registry, limits }: ApproverServices, call: CallState, 
       if (!(error instanceof ForbiddenArgumentsError)) throw error;
       if (error.cause) throw error.cause;
     }));
-  return rebuilt && 'input' in rebuilt ? rebuilt.input : cloneJson(pinned.input);
+  return rebuilt && 'input' in rebuilt ? rebuilt : undefined;
 }

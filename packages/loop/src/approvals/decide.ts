@@ -63,7 +63,8 @@ async function judgeAndRecord(
   }
 
   const edit = answer.edit === undefined ? undefined : await checkEdit(services, call, answer.edit);
-  if (!isWithdrawal) forbid(await checkApprover(services, call, by, { pinned: edit }));
+  if (!isWithdrawal)
+    forbid(await checkApprover(services, call, by, { pinned: edit, toApprove: decision === 'approved' }));
 
   await journal.commit((state, now): NewEvent[] => {
     const latest = state.calls.get(callId);

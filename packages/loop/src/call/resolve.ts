@@ -23,7 +23,7 @@ export function findTool(registry: Registry, call: CallState): BoundTool | undef
   const bound = call.request ?? call.started;
   if (!bound) return tools.get(call.name);
   const tool = boundTo(registry, call, bound.bindingId);
-  return tool && asPinned(tools.get(tool.spec.name), bound.fingerprint);
+  return tool && asPinned(tools.get(tool.spec.name), bound);
 }
 
 /** Finds the call's tool and its requester, as they are now. Rejects if `refreshPrincipal` does, unless the call is approved. */

@@ -31,7 +31,10 @@ export async function validate(
   } catch (error) {
     if (!(error instanceof ForbiddenArgumentsError)) return argumentsFailed(services, resolved.call, error);
     if (error.cause) return checkFailed(services, resolved.call, 'authorize', error.cause);
-    const why = error.why ?? `the caller is not allowed to use ${resolved.call.name} with these arguments.`;
+    // The app's words may repeat a sensitive value, and the log does not know yet which those are.
+    const why =
+      (resolved.tool.hasSensitive ? undefined : error.why) ??
+      `the caller is not allowed to use ${resolved.call.name} with these arguments.`;
     return refuse(denied(limits, 'forbidden', why));
   }
 }

@@ -35,6 +35,7 @@ export function pinInput(tool: BoundTool, args: JsonObject, input: unknown): Pin
     arguments: JSON.stringify(args),
     defaults,
     input: snapshot,
+    ...(tool.authorizeArguments && !tool.ignoresGuards && { guarded: true }),
     ...(tool.hasSensitive && { sensitive: sensitivePaths(tool.spec, snapshot, args) }),
   };
 }

@@ -1,8 +1,10 @@
-import { joinIssues } from '@countersign/core/internal';
+import { canonicalJson, isObject, joinIssues, shorten } from '@countersign/core/internal';
 import type { PinnedInput } from '../log/log-event.js';
-import type { BoundTool } from '../setup/bind-tool.js';
-import { matchesSnapshot } from './pin-input.js';
+import { readingsOf, type BoundTool } from '../setup/bind-tool.js';
+import { snapshotOf } from './pin-input.js';
 import { readInput, type InputOptions } from './read-input.js';
+
+const MAX_FIELD_CHARS = 64;
 
 type Rebuilt = { readonly input: unknown } | { readonly problem: string };
 
@@ -15,9 +17,9 @@ export async function rebuildInput(
   const rebuilt = await rebuildWith(tool, pinned, options);
   if ('input' in rebuilt) return rebuilt;
   // One fingerprint may stand for several readings. Any of them must give exactly the input that was approved.
-  for (let { earlier } = tool; earlier; { earlier } = earlier) {
-    const other = earlier.fingerprint === tool.fingerprint && (await rebuildWith(earlier, pinned, options));
-    if (other && 'input' in other) return other;
+  for (const earlier of readingsOf(tool.earlier, { fingerprint: tool.fingerprint, guarded: pinned.guarded })) {
+    const other = await rebuildWith(earlier, pinned, options);
+    if ('input' in other) return other;
   }
   return rebuilt;
 }
@@ -31,7 +33,11 @@ async function rebuildWith(
   if (!read.ok) {
     return { problem: `its arguments are no longer valid (${joinIssues(read.issues)})` };
   }
-  return matchesSnapshot(read.input, pinned.input)
-    ? { input: read.input }
-    : { problem: 'its arguments now give another input' };
+  const [now, approved] = [snapshotOf(read.input), pinned.input];
+  if (canonicalJson(now) === canonicalJson(approved)) return { input: read.input };
+  const fields = isObject(now) && isObject(approved) ? Object.keys({ ...approved, ...now }) : [];
+  const changed = fields.find((field) => canonicalJson(now[field]) !== canonicalJson(approved[field]));
+  return {
+    problem: `its arguments now give another input${changed ? ` (${shorten(changed, MAX_FIELD_CHARS)} differs)` : ''}`,
+  };
 }

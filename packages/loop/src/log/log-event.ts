@@ -48,6 +48,8 @@ export interface PinnedInput {
   readonly defaults: readonly FilledDefault[];
   readonly input: JsonObject;
   readonly sensitive?: readonly Path[];
+  /** Guards judged the arguments. The first release showed them none, and its requests are read as it read them. */
+  readonly guarded?: true;
 }
 
 export type ApproverRef = readonly string[] | FunctionRef;

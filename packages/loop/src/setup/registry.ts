@@ -147,6 +147,5 @@ export function requireAgent(registry: Registry, name: string | undefined): Agen
 
 /** The tool that a request was made for, as it is now. */
 export function requestedTool(registry: Registry, call: CallState): BoundTool | undefined {
-  const { bindingId, fingerprint } = call.request!;
-  return asPinned(boundTo(registry, call, bindingId), fingerprint);
+  return asPinned(boundTo(registry, call, call.request!.bindingId), call.request!);
 }

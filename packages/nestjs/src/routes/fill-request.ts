@@ -19,7 +19,12 @@ const sent = new WeakMap<object, Containers>();
 /** What `fillRequest` put on a request, before any guard could change it. */
 export const sentTo = (request: ToolRequest): Containers | undefined => sent.get(request);
 
-export function fillRequest(request: ToolRequest, route: HttpRoute, args: JsonObject): void {
+export function fillRequest(
+  request: ToolRequest,
+  route: HttpRoute,
+  args: JsonObject,
+  onLateRead: (key: string) => void,
+): void {
   const containers = containersOf(route, args);
   const { forms } = route.endpoint;
   const form = formFor(forms, Object.keys(containers.params)) ?? forms[0]!;
@@ -28,7 +33,10 @@ export function fillRequest(request: ToolRequest, route: HttpRoute, args: JsonOb
   sent.set(request, containers);
   Object.assign(request, routeFieldsOf(route, form), { url, originalUrl: url, path }, cloneJson(containers));
   const missing = form.parameters.map(({ key }) => key).filter((key) => !(key in containers.params));
-  if (missing.length > 0) watchMissingParameters(request, missing);
+  if (missing.length > 0) watchMissingParameters(request, missing, onLateRead);
+  // Fastify's key. The app's adapter is not asked, because a worker process has none.
+  const rest = form.parameters.find(({ key, isUnnamed }) => isUnnamed && key !== '*' && key in containers.params);
+  if (rest) Object.defineProperty(request.params, '*', { value: [containers.params[rest.key]].flat().join('/') });
 }
 
 /** The route's own path, where Express and Fastify keep it. */

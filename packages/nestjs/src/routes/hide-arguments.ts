@@ -45,7 +45,7 @@ export function hideArguments(request: ToolRequest, route: HttpRoute): (hasAllow
 
 /** With no `key`, whether the part holds anything. */
 function mayHold({ field, schema: { json } }: RoutePart, key: string | undefined): boolean {
-  if (field) return key === undefined || field.key === undefined || field.key === key;
+  if (field) return key === undefined || field.key === undefined || field.key === key || key === '*';
   const names = fieldNamesOf(json);
   return json.additionalProperties !== false || (key === undefined ? names.length > 0 : names.includes(key));
 }

@@ -1,33 +1,41 @@
 // A policy may have been written for the type of one parameter, and read `input.amount` where the flat input has
 // `input.body.amount`. It would find nothing, and let the call through.
-import { fieldNamesOf, isObject, kindOf } from '@countersign/core/internal';
-import type { Route } from './route.js';
+import { fieldNamesOf, isObject } from '@countersign/core/internal';
+import { propertyOf } from '@countersign/decorators/internal';
+import type { Route, RoutePart } from './route.js';
 
 /** What `await` and `JSON.stringify` look for on any object. */
 export const PROBED_KEYS = ['then', 'toJSON'];
 
-/** Makes the keys of a whole body or query readable on the input. To read those of any other argument there throws. */
-export function withInnerKeys({ parts, json }: Route, input: object): object {
-  const taken = [...fieldNamesOf(json), ...PROBED_KEYS];
-  const fields = parts.flatMap(({ field }) => field ?? []);
-  for (const { name, key } of fields.toSorted((a, b) => Number(!!a.key) - Number(!!b.key))) {
+/** Where the flat input holds the route's arguments. */
+export const propertiesOf = ({ parts }: Route): string[] =>
+  parts.flatMap((part) => fieldNamesOf(part.schema.json).map((name) => propertyOf(part, name)));
+
+/**
+ * Makes the keys of a body that has no class readable on the input, or else those of such a query. To read the keys of
+ * the other one there throws, so that it cannot stand in for the first, and so does a key of a DTO that is one argument.
+ */
+export function withInnerKeys(route: Route, input: object): object {
+  const taken = [...fieldNamesOf(route.json), ...propertiesOf(route), ...PROBED_KEYS];
+  const wholes = route.parts.filter(({ field }) => field && field.key === undefined);
+  const main = wholes.find(({ source }) => source === 'body') ?? wholes[0];
+  for (const part of new Set([...(main ? [main] : []), ...route.parts.filter(({ field }) => field)])) {
+    const { name } = part.field!;
     const holder: unknown = Reflect.get(input, name);
-    const isWhole = key === undefined;
-    for (const inner of keysOf(holder, isWhole).filter((one) => !(one in input) && !taken.includes(one))) {
+    for (const key of keysOf(part, holder).filter((one) => !(one in input) && !taken.includes(one))) {
       const get = (): unknown => {
-        if (isWhole && isObject(holder)) return holder[inner];
-        throw new TypeError(
-          `The input has no "${inner}". It is in the argument "${name}": read input.${name}.${inner}.`,
-        );
+        if (part === main && isObject(holder)) return holder[key];
+        throw new TypeError(`The input has no "${key}". It is in the argument "${name}": read input.${name}.${key}.`);
       };
-      Object.defineProperty(input, inner, { get });
+      Object.defineProperty(input, key, { get });
     }
   }
   return input;
 }
 
-function keysOf(holder: unknown, isWhole: boolean): string[] {
+function keysOf({ field, dtos = [] }: RoutePart, holder: unknown): string[] {
+  const isWhole = field!.key === undefined;
   if (Array.isArray(holder)) return isWhole ? ['length', '0'] : [];
-  if (!isObject(holder) || kindOf(holder) !== 'Object') return [];
+  if (!isObject(holder) || (!isWhole && dtos.length === 0)) return [];
   return [holder, Object.getPrototypeOf(holder) ?? {}].flatMap((one) => Object.getOwnPropertyNames(one));
 }

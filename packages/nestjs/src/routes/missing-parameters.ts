@@ -1,6 +1,5 @@
 // A route that takes one input may be called without its path parameters, which no HTTP request can do. That is safe
 // only while nothing reads them: a guard such as `!params.shopId || isMember(params.shopId)` would let anyone pass.
-import { ToolError } from '@countersign/core';
 import type { StandardIssue } from '@countersign/core/internal';
 import type { ToolRequest } from '../tool-request.js';
 
@@ -9,35 +8,39 @@ interface Missing {
   isChecked: boolean;
 }
 
-const MESSAGE = 'is required, because the application reads it from the path';
-
 const missingIn = new WeakMap<ToolRequest, Missing>();
 
-export function watchMissingParameters(request: ToolRequest, keys: readonly string[]): void {
+/** `onLateRead` is for a read after the guards. To throw then could make a handler that has acted look as if it had not. */
+export function watchMissingParameters(
+  request: ToolRequest,
+  keys: readonly string[],
+  onLateRead: (key: string) => void,
+): void {
   const missing: Missing = { read: new Set(), isChecked: false };
   missingIn.set(request, missing);
   for (const key of keys) {
     Object.defineProperty(request.params, key, {
       configurable: true,
+      // So that `{ ...params }` is a read too.
+      enumerable: true,
       get(): undefined {
-        if (missing.isChecked) throw new ToolError(`${key} ${MESSAGE}.`);
-        missing.read.add(key);
+        if (missing.isChecked) onLateRead(key);
+        else missing.read.add(key);
       },
       set(this: object, value: unknown): void {
-        Object.defineProperty(this, key, { value, enumerable: true, writable: true });
+        Object.defineProperty(this, key, { value, writable: true });
       },
     });
   }
 }
 
-/** For those that a guard has read. */
-export function parametersReadIssues(request: ToolRequest): StandardIssue[] {
-  return Array.from(missingIn.get(request)?.read ?? [], (key) => ({ path: [key], message: MESSAGE }));
-}
-
-/** The same. From now on, to read one throws. */
+/** For those that a guard has read. Call it once the guards have answered. */
 export function missingParameterIssues(request: ToolRequest): StandardIssue[] {
   const missing = missingIn.get(request);
-  if (missing) missing.isChecked = true;
-  return parametersReadIssues(request);
+  if (!missing) return [];
+  missing.isChecked = true;
+  return Array.from(missing.read, (key) => ({
+    path: [key],
+    message: 'is required, because a guard reads it from the path',
+  }));
 }

@@ -8,6 +8,7 @@ export interface PathParameter {
   readonly pattern?: RegExp | undefined;
   /** A wildcard takes the rest of the path. Express 5 gives that as a list of segments. */
   readonly rest?: 'text' | 'segments' | undefined;
+  readonly isUnnamed?: boolean;
 }
 
 type Token = string | PathParameter;
@@ -53,7 +54,9 @@ export function formsOf(path: string, wildcardKey: string): PathForm[] {
       const tokens = [slash, { key, rest, pattern: pattern ? new RegExp(`^(?:${pattern})$`) : undefined } as const];
       append(tokens, ...(repeat === '?' || repeat === '*' ? [[]] : []));
     } else if (wildcard) {
-      append([{ key: name || wildcardKey, rest: name || wildcardKey === 'path' ? 'segments' : 'text' }]);
+      append([
+        { key: name || wildcardKey, isUnnamed: !name, rest: name || wildcardKey === 'path' ? 'segments' : 'text' },
+      ]);
     } else if (text === '{') groups.push([[]]);
     else if (text === '}' && groups.length > 1) append(...groups.pop()!, []);
     else append([escaped ?? colon ?? text]);

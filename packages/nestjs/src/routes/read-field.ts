@@ -1,7 +1,8 @@
 import { isDeepStrictEqual } from 'node:util';
-import { cloneJson, fieldNamesOf, isObject, isPlainObject, kindOf } from '@countersign/core/internal';
+import { cloneJson, fieldNamesOf, isPlainObject } from '@countersign/core/internal';
 import { argumentsOf, isDto, lendMethods } from '@countersign/decorators/internal';
 import { applyPipes } from '../pipes.js';
+import { holdsObject } from './guard-changes.js';
 import { metadataOf } from './handler-arguments.js';
 import type { PartValue, RouteCall } from './part-reading.js';
 import type { RouteField, RoutePart } from './route.js';
@@ -40,8 +41,6 @@ export async function readField(part: RoutePart, { name, key }: RouteField, call
 
 /** A pipe that turns an id into an entity. The id is what is approved: the entity may change while the call waits. */
 function isLookup({ source }: RoutePart, before: unknown, after: unknown): boolean {
-  const holdsObject = (value: unknown): boolean =>
-    [value].flat().some((one) => isObject(one) && kindOf(one) !== 'Date');
   const isNotFound = source === 'params' && (after === null || after === undefined);
   return before !== undefined && !holdsObject(before) && (holdsObject(after) || isNotFound);
 }

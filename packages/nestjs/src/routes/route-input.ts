@@ -35,7 +35,7 @@ export async function buildInput(route: Route, args: JsonObject, scope: InputSco
   const values = new Map<number, unknown>();
   const shown: unknown[] = [];
   for (const part of isAlone ? [main] : route.parts) {
-    const read = await (part.field ? readField(part, part.field, call) : readDto(part, call, isAlone));
+    const read = await (part.field ? readField(part, part.field, call) : readDto(part, call));
     if ('issues' in read) issues.push(...read.issues);
     else if (isAlone && read.shown.length === 1) return { value: read.value };
     else {

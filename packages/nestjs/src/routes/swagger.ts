@@ -1,6 +1,7 @@
 // Reads what @nestjs/swagger's decorators have recorded on a route. That package need not be installed.
 import type { JsonValue } from '@countersign/core';
 import type { ParamType } from '@countersign/decorators';
+import { isDto } from '@countersign/decorators/internal';
 import type { Source } from './route.js';
 import { INTEGER, SCALARS, type Typing } from './typing.js';
 
@@ -18,6 +19,7 @@ export interface Documented {
   readonly schema?: Documented;
 }
 
+const JSON_TYPES: readonly unknown[] = [String, Number, Boolean, Date, Object, Array];
 const LOCATIONS = { params: 'path', query: 'query', body: 'body' } as const;
 
 /** From `@ApiOperation`. */
@@ -58,12 +60,12 @@ export function documentedTyping(method: object, source: Source, key: string | u
 
 export function typingOfSchema({ type, isArray, items, enum: values }: Documented): Typing {
   if (isArray || type === 'array') {
-    const item = typingOfSchema(items ?? { type });
-    return { ...(item.enum && { enum: item.enum }), type: item.type ? [item.type] : Array };
+    const item = typingOfSchema(items ?? { type: type === 'array' ? undefined : type });
+    return { ...(item.enum && { enum: item.enum }), type: item.type && item.type !== Array ? [item.type] : Array };
   }
   const allowed = Array.isArray(values) && values.length > 0 && { enum: values };
   if (type === 'integer') return { ...INTEGER, ...allowed };
   if (type === 'object') return { type: Object };
-  const known = typeof type === 'function' && type.prototype ? (type as ParamType) : SCALARS[String(type)];
+  const known = JSON_TYPES.includes(type) || isDto(type) ? (type as ParamType) : SCALARS[String(type)];
   return { ...allowed, ...(known && { type: known }) };
 }

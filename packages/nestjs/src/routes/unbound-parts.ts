@@ -25,9 +25,20 @@ export function unboundParts(
   const documented = (['query', 'body'] as const)
     .flatMap((source) => documentedKeys(site.method, source).map((key) => ({ source, key })))
     .filter(({ source, key }) => !isTaken(source, key) && !(takesOneInput && isNamed(key ?? source)));
-  return [...inPath, ...documented].map((one: Omit<Wanted, 'parameter'>) => {
-    const part = fieldPart(site, { ...one, parameter: undefined, ...(takesOneInput && { optional: true }) });
+  return [...inPath, ...documented].flatMap((one: Omit<Wanted, 'parameter'>) => {
+    const wanted = { ...one, parameter: undefined, ...(takesOneInput && { optional: true }) };
+    const part = one.source === 'params' ? fieldPart(site, wanted) : documentedPart(site, wanted);
+    if (!part) return [];
     // No code relies on the type that Swagger gives it, so that of a parameter comes first.
     return isNamed(one.key) ? { ...part, isUntyped: true } : part;
   });
+}
+
+/** What only Swagger knows of is left out if its type cannot be read. The handler does not need it to run. */
+function documentedPart(site: FieldSite, wanted: Wanted): RoutePart | undefined {
+  try {
+    return fieldPart(site, wanted);
+  } catch {
+    return undefined;
+  }
 }

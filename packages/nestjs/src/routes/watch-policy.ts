@@ -1,9 +1,8 @@
 // A route's flat input has no type that the compiler could hold a policy to. A predicate that reads a field which does
 // not exist gets `undefined`, and so lets every call through.
-import { fieldNamesOf, type PolicyFunction } from '@countersign/core/internal';
-import { propertyOf } from '@countersign/decorators/internal';
+import type { PolicyFunction } from '@countersign/core/internal';
 import type { Logger } from '@nestjs/common';
-import { PROBED_KEYS } from './inner-keys.js';
+import { PROBED_KEYS, propertiesOf } from './inner-keys.js';
 import { isFlat } from './route-input.js';
 import type { Route } from './route.js';
 
@@ -11,9 +10,7 @@ import type { Route } from './route.js';
 export function watchPolicy(predicate: PolicyFunction, route: Route, place: string, logger: Logger): PolicyFunction {
   const isOpen = route.json.additionalProperties !== false || route.parts.some(({ field }) => field && !field.key);
   if (isOpen) return predicate;
-  const fields = new Set(
-    route.parts.flatMap((part) => fieldNamesOf(part.schema.json).map((name) => propertyOf(part, name))),
-  );
+  const fields = new Set(propertiesOf(route));
   const known = new Set([...fields, ...PROBED_KEYS]);
   const get = (inherited: object, key: string | symbol, receiver: unknown): unknown => {
     if (typeof key === 'string' && !(key in inherited) && !known.has(key)) {

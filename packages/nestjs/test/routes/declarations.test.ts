@@ -99,6 +99,24 @@ describe("a route's schema", () => {
     ]);
   });
 
+  it('starts whatever type Swagger documents', async () => {
+    @Controller()
+    class Notes {
+      @Tool()
+      @ApiQuery({ name: 'a', type: 'array' })
+      @ApiQuery({ name: 'b', schema: { type: 'array' } })
+      @ApiQuery({ name: 'c', type: BigInt })
+      @Get()
+      read() {}
+    }
+    const list = { type: 'array', items: { type: 'string' } };
+    expect((await specsOf({ controllers: [Notes] })).read.inputSchema.properties).toEqual({
+      a: list,
+      b: list,
+      c: { type: 'string' },
+    });
+  });
+
   it("has the parameters of the global prefix and of the module's path", async () => {
     @Controller('notes')
     class Notes {
@@ -191,6 +209,17 @@ describe('paths', () => {
     await app.listen(0, '127.0.0.1');
     const overHttp = await (await fetch(`${await app.getUrl()}/files/a/b%20c`)).json();
     expect((await call('file', { path: ['a', 'b c'] })).value).toEqual(overHttp);
+  });
+
+  it("gives a guard a wildcard under Fastify's key, also if the handler does not take it", async () => {
+    @Controller()
+    @UseGuards({ canActivate: (context) => requestOf(context).params['*'].startsWith('public/') })
+    class Downloads {
+      @Tool() @Get('files/*') read() {}
+    }
+    const { call } = await boot({ controllers: [Downloads], platform: 'fastify' });
+    const statusOf = async (path) => (await call('read', { path })).status;
+    expect([await statusOf('public/a'), await statusOf('private/a')]).toEqual(['ok', 'denied']);
   });
 
   it("refuses a value that the router's pattern would not match", async () => {

@@ -236,6 +236,20 @@ describe.each(['express', 'fastify'] as const)('on %s', (platform) => {
     expect(await subclassed.overHttp('PATCH bodies/dto/7', { note: 'a', folder: 'f' })).toBe(REFUSED);
     expect(await subclassed.asTool('dto', { id: 7, note: 'a', folder: 'f' })).toBe(REFUSED);
     expect(await subclassed.asTool('dto', { id: 7, note: 'a', tags: ['t'] })).toMatchObject([[7, { note: 'a!' }, {}]]);
+    class Cents extends ValidationPipe {
+      override async transform(value, metadata) {
+        const result = await super.transform(value?.note ? { ...value, note: `${value.note}0` } : value, metadata);
+        if (metadata.metatype?.name === 'Change')
+          result.lines?.forEach((line) => (line.count = Math.min(line.count, 9)));
+        return result;
+      }
+    }
+    const changing = await open(platform, [new Cents({ transform: true })]);
+    const lines = (count) => [{ sku: 's', count }];
+    expect(await changing.asTool('dto', { id: 7, note: '5', lines: lines(9) })).toMatchObject([
+      [7, { note: '50!' }, {}],
+    ]);
+    expect(await changing.asTool('dto', { id: 7, note: '5', lines: lines(10) })).toBe(REFUSED);
     const stripping = await open(platform, [
       new ValidationPipe({ transform: true, transformOptions: { excludeExtraneousValues: true } }),
     ]);

@@ -9,6 +9,7 @@ import {
   Inject,
   Injectable,
   Module,
+  NotFoundException,
   Param,
   Post,
   Query,
@@ -67,7 +68,8 @@ const asMoney = z.object({ amount: z.number() }).transform(({ amount }) => new M
 @Controller('shops/:shopId')
 class Payments {
   @Tool() @isOver100 @Post('a') classless(@Body() _payment: Payment, @Query('dry') _dry?: boolean) {}
-  @Tool() @isOver100 @Post('b') inQuery(@Body() _body: object, @Query() _payment: Payment) {}
+  @Tool() @isOver100 @Post('b') inQuery(@Query() _payment: Payment) {}
+  @Tool() @isOver100 @Post('bb') both(@Body() _payment: Payment, @Query() _query: object) {}
   @Tool() @isLarge @Post('c') second(@Query() _paging: Paging, @Body() _refund: Refund) {}
   @Tool() @isLarge @Post('d') alone(@Body() _refund: Refund) {}
   @Tool({ inputSchema: asMoney }) @isLarge @Post('e') transformed(@Body() _money: unknown) {}
@@ -91,7 +93,7 @@ describe('a policy that was written for the type of one parameter', () => {
 
   it.each([
     ['a body with no class', 'classless', (amount) => ({ body: { amount } })],
-    ['a query with no class', 'in_query', (amount) => ({ body: {}, query: { amount } })],
+    ['a query with no class', 'in_query', (amount) => ({ query: { amount } })],
     ['the second DTO', 'second', (amount) => ({ amount })],
     ['a DTO with a private field', 'alone', (amount) => ({ amount })],
     ['a class that a schema makes', 'transformed', (amount) => ({ amount })],
@@ -105,6 +107,7 @@ describe('a policy that was written for the type of one parameter', () => {
   it.each([
     ['reads a key of one argument as an argument', 'misread_key', { p: { amount: 500 } }, /read input\.p\.amount/],
     ['reads the input as the list that the body is', 'misread_list', { body: ['a', 'b', 'c'] }, /input\.body\.length/],
+    ['would take the query for the body', 'both', { body: {}, query: { amount: 1 } }, /read input\.query\.amount/],
     ['could mean two values by one name', 'twice', { body: { amount: 500 } }, /body\.amount: must be left out/],
     ['could not be shown the value', 'scalar', { amount: 500 }, /cannot be shown/],
   ])('stops the call if it %s', async (_, name, args, why) => {
@@ -124,35 +127,112 @@ describe('a policy that was written for the type of one parameter', () => {
 describe('the handler gets nothing that was not shown', () => {
   const manager = Approval({ approvers: ['manager'] });
 
-  it('pins a field that a guard adds', async () => {
+  it('keeps a value that a guard adds as it was shown, and stores no object that it adds', async () => {
     let payTo = 'first';
     const paid: object[] = [];
     @Controller()
     class Payouts {
-      @Tool() @manager @allows(({ body }) => (body.payTo = payTo)) @Post() pay(@Body() payout: Payout) {
+      @Tool() @manager @allows(({ body }) => Object.assign(body, { payTo, user: { hash: 'secret' } })) @Post() pay(
+        @Body() payout: Payout,
+      ) {
         paid.push({ ...payout });
       }
     }
     const { runtime, call } = await boot({ controllers: [Payouts], options: { worker: false } });
     const calls = [await call('pay', { amount: 1 }), await call('pay', { amount: 2 })];
     for (const result of calls) {
-      expect((await runtime.approvals.approve(approvalIdOf(result), { by: mia })).input.payTo).toBe('first');
+      expect((await runtime.approvals.approve(approvalIdOf(result), { by: mia })).input).toEqual({
+        amount: expect.any(Number),
+        payTo: 'first',
+      });
     }
     await runtime.resume(calls[0].sessionId);
     payTo = 'second';
-    expect((await runtime.resume(calls[1].sessionId)).calls[0]).toMatchObject({ reason: 'changed' });
-    expect(paid).toEqual([{ amount: 1, payTo: 'first' }]);
+    await runtime.resume(calls[1].sessionId);
+    expect(paid).toEqual([1, 2].map((amount) => ({ amount, payTo: 'first', user: { hash: 'secret' } })));
+  });
+
+  describe('on a route that takes only a DTO', () => {
+    class Priced {
+      @IsInt() amount!: number;
+      @IsOptional() @IsInt() fee?: number;
+    }
+
+    async function waiting(guard: (request) => unknown, approvers: object = ['manager']) {
+      const paid: object[] = [];
+      @Controller()
+      class Payouts {
+        @Tool() @Approval({ approvers, editable: ['amount'] }) @allows(guard) @Post() pay(@Body() priced: Priced) {
+          paid.push({ ...priced });
+        }
+      }
+      const { runtime, call } = await boot({ controllers: [Payouts], options: { worker: false } });
+      const result = await call('pay', { amount: 500 });
+      return {
+        paid,
+        approve: (edit?) => runtime.approvals.approve(approvalIdOf(result), { by: mia, edit }),
+        reject: () => runtime.approvals.reject(approvalIdOf(result), { by: mia }),
+        resume: async () => (await runtime.resume(result.sessionId)).calls[0],
+      };
+    }
+
+    it.each([
+      ['caps a field', { amount: 100 }, 'amount'],
+      ['fills a field', { fee: 5 }, 'fee'],
+      ['adds a key', { hold: true }, 'hold'],
+    ])('denies a call if a guard now %s', async (_, change, field) => {
+      let changes = {};
+      const { approve, resume, paid } = await waiting(({ body }) => Object.assign(body, changes));
+      await approve();
+      changes = change;
+      expect([(await resume()).content, paid]).toEqual([expect.stringContaining(`${field} differs`), []]);
+    });
+
+    it('refuses an edit that a field which a guard derives would not follow', async () => {
+      const { approve } = await waiting(({ body }) => Object.assign(body, { fee: body.amount / 10 }));
+      await expect(approve({ amount: 100 })).rejects.toThrow(/would also change fee/);
+    });
+
+    it('can only be rejected while the input that an approver rule needs cannot be made', async () => {
+      let isAllowed = true;
+      const { approve, reject } = await waiting(
+        ({ body }) => body.amount && isAllowed,
+        () => true,
+      );
+      isAllowed = false;
+      await expect(approve()).rejects.toThrow(/can only be rejected/);
+      expect((await reject()).status).toBe('rejected');
+    });
+  });
+
+  it("keeps a guard's message from the log if the tool has a sensitive field", async () => {
+    @Controller()
+    class Cards {
+      @Tool({ sensitive: ['card'] })
+      @allows(({ params }) => Promise.reject(new NotFoundException(`No card ${params.card}.`)))
+      @Get(':card')
+      read(@Param('card') _card: string) {}
+    }
+    const { runtime, call } = await boot({ controllers: [Cards] });
+    const { status, callId } = await call('read', { card: 'SECRET' });
+    expect([status, JSON.stringify(await runtime.audit.get(callId))]).toEqual([
+      'denied',
+      expect.not.stringContaining('SECRET'),
+    ]);
   });
 
   it('takes a key that the schema strips off the request', async () => {
     @Controller()
     class Payouts {
-      @Tool({ inputSchema: z.object({ amount: z.number() }) }) @Post() pay(@Body() _payout: unknown, @Req() { body }) {
+      @Tool({ inputSchema: z.object({ amount: z.number(), to: z.array(z.object({})) }) }) @Post() pay(
+        @Body() _payout: unknown,
+        @Req() { body },
+      ) {
         return body;
       }
     }
     const { call } = await boot({ controllers: [Payouts] });
-    expect((await call('pay', { amount: 1, payTo: 'elsewhere' })).value).toEqual({ amount: 1 });
+    expect((await call('pay', { amount: 1, payTo: 'x', to: [{ iban: 'x' }] })).value).toEqual({ amount: 1, to: [{}] });
   });
 
   it('refuses another id inside a body that has no class', async () => {
@@ -202,6 +282,7 @@ describe('a route that takes only a DTO', () => {
       ran.push(this.request.params.shopId);
     }
     @Tool() @Post('d') unread() {}
+    @Tool() @allows(({ params }) => isMember({ params: { ...params } })) @Post('dd') spread() {}
     @Tool()
     @Approval({ approvers: ['manager'] })
     @allows((request) => isMember(request) && (request.body.amount = 0) === 0)
@@ -214,16 +295,26 @@ describe('a route that takes only a DTO', () => {
     ) {}
   }
 
-  it('does not run without a path parameter that something reads', async () => {
+  it('does not run without a path parameter that a guard reads', async () => {
     const { call } = await boot({ controllers: [Shops] });
     for (const [name, args] of [
       ['lenient', { amount: 1 }],
       ['strict', {}],
-      ['scoped', {}],
+      ['spread', {}],
     ] as const) {
       expect([name, (await call(name, args)).content]).toEqual([name, expect.stringMatching(/shopId:? is required/)]);
     }
     expect([(await call('unread')).status, ran]).toEqual(['ok', []]);
+  });
+
+  it('warns once, and does not fail, if only the handler reads it', async () => {
+    const { call, logs } = await boot({ controllers: [Shops] });
+    expect([(await call('scoped')).status, (await call('scoped')).status, ran.splice(0).length]).toEqual([
+      'ok',
+      'ok',
+      2,
+    ]);
+    expect(logs).toEqual([expect.stringMatching(/Shops.scoped: the app read the path parameter "shopId"/)]);
   });
 
   it('runs a request from before guards saw the arguments, as it was approved', async () => {
