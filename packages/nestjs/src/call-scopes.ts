@@ -20,9 +20,11 @@ export interface OpenCheck extends Check {
   isCounted?: boolean;
 }
 
+// One for all apps, because each that has been used slows every later promise, and a test suite starts many apps.
+const storage = new AsyncLocalStorage<OpenCheck>();
+
 /** Opens request scopes, and knows which one belongs to the check in progress. */
 export class CallScopes {
-  private readonly storage = new AsyncLocalStorage<OpenCheck>();
   /** Listing asks about every tool at once. They share one answer of the `request` option. */
   private readonly loading = new WeakMap<Principal, Fields>();
 
@@ -36,12 +38,12 @@ export class CallScopes {
   }
 
   runCheck<T>(check: Check, work: () => T): T {
-    return this.storage.run({ ...check }, work);
+    return storage.run({ ...check }, work);
   }
 
   /** The check in progress, if that is of this tool and this very principal. */
   current(tool: ToolSpec, principal: Principal | undefined): OpenCheck | undefined {
-    const check = this.storage.getStore();
+    const check = storage.getStore();
     return check?.tool === tool && check.principal === principal ? check : undefined;
   }
 
@@ -63,7 +65,7 @@ export class CallScopes {
 
   /** For validators and policies, which the runtime calls only within a check. */
   async require(tool: ToolSpec): Promise<CallScope> {
-    const check = this.storage.getStore();
+    const check = storage.getStore();
     if (check?.tool.bindingId !== tool.bindingId) {
       throw new Error(`${tool.name} was checked outside a call, so its providers cannot be resolved.`);
     }
@@ -74,7 +76,7 @@ export class CallScopes {
   }
 
   private fieldsFor(principal: Principal): Fields {
-    const check = this.storage.getStore();
+    const check = storage.getStore();
     if (check?.principal === principal) return (check.fields ??= this.load(principal));
     const fields = this.loading.get(principal) ?? this.load(principal).finally(() => this.loading.delete(principal));
     this.loading.set(principal, fields);
