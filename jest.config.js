@@ -8,6 +8,8 @@ export default {
   testPathIgnorePatterns: ['/node_modules/', '\\.race\\.test\\.ts$'],
   // Jest's default leaves a core free, which on two cores runs one file at a time.
   maxWorkers: Math.max(2, availableParallelism() - 1),
+  // A worker keeps the ES modules of every file that it has run, and slows down as its heap grows.
+  workerIdleMemoryLimit: '700MB',
   modulePathIgnorePatterns: ['/dist/'],
   testTimeout: 30_000,
   extensionsToTreatAsEsm: ['.ts'],
