@@ -9,7 +9,7 @@ export default {
   // Jest's default leaves a core free, which on two cores runs one file at a time.
   maxWorkers: Math.max(2, availableParallelism() - 1),
   // A worker keeps the ES modules of every file that it has run, and slows down as its heap grows.
-  workerIdleMemoryLimit: '700MB',
+  workerIdleMemoryLimit: '1500MB',
   modulePathIgnorePatterns: ['/dist/'],
   testTimeout: 30_000,
   extensionsToTreatAsEsm: ['.ts'],
