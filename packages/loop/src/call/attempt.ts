@@ -45,7 +45,7 @@ export async function attempt(
     await runAs(principal, async () => {
       requireOpen(one);
       const own = await (tool.intercept ? intercepted(one) : callHandler(one));
-      outcome = own.kind === 'returned' ? { ...own, encoded: await encode(own) } : own;
+      outcome = own.kind === 'returned' ? { kind: 'returned', value: own.value, encoded: await encode(own) } : own;
       return resultOrThrow(outcome);
     });
   } catch (cause) {

@@ -24,19 +24,20 @@ export async function encode(
 ): Promise<Encoded> {
   const { limits } = services;
   if (withheld) return { outcome: withheldResult(services, call, tool, withheld.error) };
-  const toOutcome = async (): Promise<Outcome> => {
+  try {
     const encoded = encodeResult(value);
     const checked = tool.checkOutput ? await checkOutput(services, tool, encoded) : { result: encoded };
-    if ('issues' in checked) return misfit(limits, checked.issues);
-    const { result } = checked;
-    const shown =
-      journal.state.kind === 'run' ? textForModel(services, call, { tool: tool.spec, ...result }, ctx) : undefined;
-    return succeeded(limits, result, shown);
-  };
-  try {
-    const outcome = await toOutcome();
+    const isForModel = journal.state.kind === 'run';
+    const outcome =
+      'issues' in checked
+        ? misfit(limits, checked.issues)
+        : succeeded(
+            limits,
+            checked.result,
+            isForModel ? textForModel(services, call, tool.spec, checked.result, ctx) : undefined,
+          );
     const state = CallContext.stateChanges(ctx);
-    return { outcome, ...(state && { state }) };
+    return state ? { outcome, state } : { outcome };
   } catch (error) {
     return { outcome: unencodable(services, call, error) };
   }
@@ -63,12 +64,13 @@ function withheldResult(services: MaskServices, call: CallState, { spec }: Bound
 function textForModel(
   { registry, report }: Needs<'registry' | 'report'>,
   call: CallState,
-  result: EncodedResult & { tool: ToolSpec },
+  tool: ToolSpec,
+  result: EncodedResult,
   ctx: CallContext,
 ): string | undefined {
   for (const { presentResult } of toolkitsIn(registry, call)) {
     try {
-      const text = presentResult?.(result, ctx);
+      const text = presentResult?.({ tool, ...result }, ctx);
       if (typeof text === 'string') return text;
     } catch (error) {
       report(error, errorContextOf(call));

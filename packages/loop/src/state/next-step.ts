@@ -19,27 +19,28 @@ export interface Outlook {
 
 /** What may be done next for a session. Undefined when it is finished, or waits on someone else. */
 export function nextStep(state: SessionState, now: number, outlook: Outlook = {}): Step | undefined {
-  const phases = new Set<Phase>();
+  const phases: Phase[] = [];
   let isSelfParked = false;
   let isApprovedReady = false;
   for (const call of openCalls(state)) {
     if (overdueAt(call) <= now) return 'overdue';
     const phase = phaseOf(call);
-    phases.add(phase);
+    if (!phases.includes(phase)) phases.push(phase);
     isSelfParked ||= phase === 'unknown' && call.request !== undefined;
     isApprovedReady ||= phase === 'approved' && isReady(call, now, outlook);
   }
   const parked = isSelfParked || outlook.isTreeParked === true;
   // Calls start in order, so whoever runs one carries the session on.
-  if (phases.has('running')) return undefined;
-  if (phases.has('proposed')) return 'proposed';
+  if (phases.includes('running')) return undefined;
+  if (phases.includes('proposed')) return 'proposed';
   if (isApprovedReady && !parked) return 'approved';
   const { stopped, retryAt = Infinity } = state.run;
   const mayAsk = !stopped || (stopped === 'model_failed' && (outlook.retriesModel === true || retryAt <= now));
   const needsModel = awaitsModel(state, parked);
   if (needsModel && mayAsk) return 'model';
   if (!state.parent || state.hasReported || (needsModel && retryAt !== Infinity)) return undefined;
-  const isWaiting = isSelfParked || phases.has('pending') || phases.has('approved') || phases.has('delegated');
+  const isWaiting =
+    isSelfParked || phases.includes('pending') || phases.includes('approved') || phases.includes('delegated');
   return isWaiting ? undefined : 'report';
 }
 
