@@ -28,80 +28,102 @@ async function twoApproved({ inChildren = false, tool = {} } = {}) {
   const approve = (index) => deploy().approvals.approve(approvals[index].id, { by: manager });
   const resume = (index, changes?, options?) => deploy(changes, options).resume(approvals[index].sessionId);
 
-  /** Resumes the first refund, and holds its checks until its lease has passed to whoever comes next. */
-  async function stallFirst(verdictLater = 'allow') {
+  /** Resumes one refund, and holds its checks until its lease has passed to whoever comes next. */
+  async function stall(index, verdictLater = 'allow') {
     const [reached, release] = [gate(), gate()];
     let asked = 0;
     const policy = async () => (asked++ > 0 ? verdictLater : (reached.open(), await release.opened, 'allow'));
-    await approve(0);
+    await approve(index);
     const frozen = { now: clock.now, setTimer: () => () => {} };
-    const resumed = resume(0, {}, { policy, clock: frozen });
+    const resumed = resume(index, {}, { policy, clock: frozen });
     await reached.opened;
     await clock.advance('2m');
     return () => (release.open(), resumed);
   }
-  return { ...site, clock, approve, resume, stallFirst };
+  return { ...site, clock, approve, resume, stall };
 }
 
-/** Lets the second refund run, and leaves the first as it is. */
-const onlySecond = { policy: ({ input }) => (input.amount === 250 ? Promise.reject(new Error('Down.')) : 'allow') };
+/** Lets the first refund run, and writes nothing about the second, which would itself make its checks stale. */
+const onlyFirst = { policy: ({ input }) => (input.amount === 300 ? never() : 'allow') };
 
 describe('an approved call that has passed its checks', () => {
   it('does not run if its request has expired meanwhile', async () => {
-    const { stallFirst, ledger } = await twoApproved({ tool: { approval: { ...overHundred, expiresIn: '2m' } } });
-    const { calls } = await (await stallFirst())();
+    const { stall, ledger } = await twoApproved({ tool: { approval: { ...overHundred, expiresIn: '2m' } } });
+    const { calls } = await (await stall(0))();
     expect([calls[0].reason, ledger]).toEqual(['expired', []]);
   });
 
   it('does not run if another process has run it meanwhile', async () => {
-    const { stallFirst, resume, ledger } = await twoApproved();
-    const goOn = await stallFirst();
+    const { stall, resume, ledger } = await twoApproved();
+    const goOn = await stall(0);
     await resume(0);
     await goOn();
     expect(ledger).toEqual([250]);
   });
 
   it('does not run if another process has denied it meanwhile', async () => {
-    const { stallFirst, resume, ledger } = await twoApproved();
-    const goOn = await stallFirst();
+    const { stall, resume, ledger } = await twoApproved();
+    const goOn = await stall(0);
     await resume(0, {}, { authorize: () => false });
     await goOn();
     expect(ledger).toEqual([]);
   });
 
   it('is checked again if another call of its session has had an effect meanwhile', async () => {
-    const { stallFirst, approve, resume, ledger } = await twoApproved();
-    const goOn = await stallFirst('deny');
-    await approve(1);
-    await resume(1, {}, onlySecond);
+    const { stall, approve, resume, ledger } = await twoApproved();
+    const goOn = await stall(1, 'deny');
+    await approve(0);
+    let isAtSecond = false;
+    void resume(0, {}, { policy: (call) => ((isAtSecond = call.input.amount === 300), onlyFirst.policy(call)) });
+    await until(() => isAtSecond && ledger.length > 0);
     await goOn();
-    expect(ledger).toEqual([300]);
+    expect(ledger).toEqual([250]);
   });
 
   it("does not run if a sibling's outcome has become unknown meanwhile", async () => {
-    const { stallFirst, approve, resume, ledger } = await twoApproved({ inChildren: true });
-    const goOn = await stallFirst();
-    await approve(1);
+    const { stall, approve, resume, ledger, clock } = await twoApproved({ inChildren: true });
+    const goOn = await stall(1);
+    await approve(0);
     const started = [];
     const handler = ({ amount }) => (started.push(amount), Promise.reject(new UnknownOutcomeError('Hung up.')));
-    await resume(1, { handler }, onlySecond);
+    await resume(0, { handler }, onlyFirst);
+    await clock.advance('2m');
     await goOn();
-    expect([started, ledger]).toEqual([[300], []]);
+    expect([started, ledger]).toEqual([[250], []]);
   });
 
-  it('does not run beside a call that a sibling has started meanwhile', async () => {
-    const { stallFirst, approve, resume, ledger } = await twoApproved({ inChildren: true });
-    const goOn = await stallFirst();
-    await approve(1);
+  it.each([
+    ['its session', false],
+    ['a sibling', true],
+  ])('does not run beside a call that %s has started meanwhile', async (_, inChildren) => {
+    const { stall, approve, resume, ledger } = await twoApproved({ inChildren });
+    const goOn = await stall(1);
+    await approve(0);
     const started = [];
-    void resume(1, { handler: ({ amount }) => (started.push(amount), never()) }, onlySecond);
+    void resume(0, { handler: ({ amount }) => (started.push(amount), never()) }, onlyFirst);
     await until(() => started.length > 0);
     await goOn();
-    expect([started, ledger]).toEqual([[300], []]);
+    expect([started, ledger]).toEqual([[250], []]);
   });
 });
 
 describe('a claim', () => {
+  it('is not made if another process has asked for approval of the call meanwhile', async () => {
+    const { deploy, ledger } = desk();
+    const clock = manualClock();
+    const [reached, release] = [gate(), gate()];
+    const policy = async () => (reached.open(), await release.opened, 'allow');
+    const model = scriptedModel([{ toolCalls: [refundOf(250)] }, NOTED]);
+    const frozen = { now: clock.now, setTimer: () => () => {} };
+    const lax = deploy({ approval: 'never' }, { model, policy, clock: frozen });
+    const running = lax.run({ input: 'Go.', principal: clerk, sessionId: 'one' });
+    await reached.opened;
+    await clock.advance('2m');
+    await deploy({}, { model, clock }).resume('one');
+    release.open();
+    expect([(await running).status, ledger]).toEqual(['waiting', []]);
+  });
+
   it('is not run again after a crash because its tool has been made idempotent since', async () => {
     const { deploy, store, ledger } = desk();
     const clock = manualClock();
