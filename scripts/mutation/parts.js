@@ -34,9 +34,10 @@ export const PARTS = {
       'packages/nestjs/test/guard-safety.test.ts',
       'packages/nestjs/test/guards.test.ts',
       'packages/nestjs/test/injection.test.ts',
-      'packages/nestjs/test/other-guards.test.ts',
       'packages/nestjs/test/pipeline.test.ts',
-      'packages/nestjs/test/routes',
+      'packages/nestjs/test/routes/approvals.test.ts',
+      'packages/nestjs/test/routes/policies.test.ts',
+      'packages/nestjs/test/routes/declarations.test.ts',
     ],
   },
 };
@@ -47,4 +48,6 @@ export const LEFT_OUT = [
   /\.race\.test\.ts|stdio/,
   // These ways in reach the parts above as the others do, and every mutant that survives would pay for them.
   /guarantees\.test\.ts (MCP 2025|Nest |(a worker|MCP|a child agent) in Nest |a child agent in the AI SDK)/,
+  // These load Fastify, through a mock.
+  /the router's pattern|under Fastify's key/,
 ];
