@@ -15,7 +15,7 @@ export interface FieldParameter extends MethodParameter {
 }
 
 /** A DTO class with the parameter as its one field, so that it is read and checked exactly as a property would be. */
-export function fieldClass(place: string, { name, type, compiled, options, mayBeAny }: FieldParameter): Class {
+function fieldClass(place: string, { name, type, compiled, options, mayBeAny }: FieldParameter): Class {
   const holder = Object.defineProperty(class {}, 'name', { value: place });
   // The field gets what reflection recorded, so that it can also be read as it was without `countersign types`.
   const recorded = compiled && type === restoredType(compiled.recorded, compiled) ? compiled.recorded : type;

@@ -1,7 +1,7 @@
 // A guard may scope a request by writing to it, as in `request.body.tenantId = user.tenantId`.
 import { isDeepStrictEqual } from 'node:util';
 import type { JsonObject } from '@countersign/core';
-import { cloneJson, fieldNamesOf, isObject, kindOf, setOwn } from '@countersign/core/internal';
+import { fieldNamesOf, isObject, kindOf, setOwn } from '@countersign/core/internal';
 import { argumentsOf } from '@countersign/decorators/internal';
 import type { RouteCall } from './part-reading.js';
 import type { RoutePart } from './route.js';
@@ -16,7 +16,7 @@ export function withGuardChanges(
   part: RoutePart,
   { route, args, sent, now }: RouteCall,
 ): { given: Fields; added: Fields } {
-  const given: Fields = cloneJson(argumentsOf(part, route.parts, args));
+  const given: Fields = argumentsOf(part, route.parts, args);
   const [before, after] = [Object(sent[part.source]), Object(now[part.source])] as [JsonObject, JsonObject];
   const { json } = part.schema;
   const added: Fields = {};
